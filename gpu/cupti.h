@@ -1,0 +1,62 @@
+/* CUPTI, loaded at run time. Call it through the table, as in `cupti.ActivityEnable(kind)`. */
+#pragma once
+
+#include <cupti.h>
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+#include <stdbool.h>
+
+#include "common/error.h"
+#include "gpu/cupti_sampling_functions.h"
+
+/* Never NULL once CUPTI is loaded. */
+#define CUPTI_TRACING_FUNCTIONS(X)                                                           \
+    X(GetVersion)                                                                            \
+    X(GetResultString) X(Subscribe) X(Unsubscribe) X(EnableCallback) X(EnableDomain)         \
+        X(GetCallbackName) X(ActivityRegisterCallbacks) X(ActivityEnable) X(ActivityDisable) \
+            X(ActivityFlushAll) X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords)     \
+                X(ActivitySetAttribute) X(ActivityConfigureUnifiedMemoryCounter) X(GetDeviceId)
+
+/* These and the sampling functions are NULL where the library lacks them: use CUPTI_CALL. */
+#define CUPTI_COUNTER_FUNCTIONS(X)                                                               \
+    X(ProfilerInitialize)                                                                        \
+    X(DeviceGetChipName) X(ProfilerGetCounterAvailability) X(ProfilerHostInitialize)             \
+        X(ProfilerHostDeinitialize) X(ProfilerHostConfigAddMetrics)                              \
+            X(ProfilerHostGetMetricProperties) X(ProfilerHostGetConfigImageSize)                 \
+                X(ProfilerHostGetConfigImage) X(ProfilerHostGetNumOfPasses)                      \
+                    X(ProfilerHostEvaluateToGpuValues) X(RangeProfilerEnable)                    \
+                        X(RangeProfilerDisable) X(RangeProfilerGetCounterDataSize)               \
+                            X(RangeProfilerCounterDataImageInitialize) X(RangeProfilerSetConfig) \
+                                X(RangeProfilerStart) X(RangeProfilerStop)                       \
+                                    X(RangeProfilerPushRange) X(RangeProfilerPopRange)           \
+                                        X(RangeProfilerDecodeData)
+
+struct cupti_table {
+    uint32_t version; /* The toolkit's, as 100 * major + minor: 1206, 1300. */
+    const char *path;
+#define X(name) __typeof__(cupti##name) *name;
+    CUPTI_TRACING_FUNCTIONS(X)
+    CUPTI_COUNTER_FUNCTIONS(X)
+    CUPTI_SAMPLING_FUNCTIONS(X)
+#undef X
+};
+
+extern struct cupti_table cupti;
+
+/* Fills the table from `directory` if that is not NULL; else from a copy already in the process;
+ * else from the usual places. Refuses versions outside 12.6 to 13.x. Not thread-safe. */
+struct error *cupti_load(const char *directory);
+
+/* NULL for success. A lack of permission has the code ERROR_PERMISSION, and both that and busy
+ * counters get a message that names the fix. `errnum` holds the CUptiResult. */
+struct error *cupti_error(const char *function, CUptiResult result);
+
+/* Calls a function of the table and gives its result as an error. */
+#define CUPTI_CALL(name, ...) \
+    cupti_error("cupti" #name, cupti.name ? cupti.name(__VA_ARGS__) : CUPTI_ERROR_NOT_SUPPORTED)
+
+/* Declares a parameter struct with its size set: CUPTI_PARAMS(CUpti_X_Params, p, .field = 1). */
+#define CUPTI_PARAMS(type, variable, ...) \
+    type variable = {.structSize = type##_STRUCT_SIZE, __VA_ARGS__}

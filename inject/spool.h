@@ -1,0 +1,43 @@
+/* This process's spool. All of it is thread-safe, and does nothing while no spool is open. None of
+ * it calls CUPTI, so it may be used in any callback. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/error.h"
+#include "common/record.h"
+
+/* Opens the spool at the first call. Returns whether records are being written. */
+bool spool_open(void);
+/* False before opening, in a forked child of a recording process, and after a failed write. */
+bool spool_is_open(void);
+
+/* See `spool_writer_put`. */
+void spool_put(enum record_type type, const void *fixed, size_t fixed_size, const void *tail,
+               size_t tail_size);
+#define SPOOL_PUT(type, name, ...) \
+    spool_put(type, &(struct name){__VA_ARGS__}, sizeof(struct name), NULL, 0)
+#define SPOOL_PUT_TEXT(type, name, string, ...)                                       \
+    spool_put(type, &(struct name){__VA_ARGS__}, offsetof(struct name, text), string, \
+              strlen(string) + 1)
+#define RECORD_HEADER(type, name) \
+    { type, sizeof(struct name) / 8 }
+
+/* Appends whole records that already have their headers. */
+void spool_append(const void *records, size_t size);
+
+/* The id of a string, written at its first use. 0 for NULL, or if memory has run out. */
+uint32_t spool_string(const char *text);
+
+void spool_fact(const char *key, const char *value);
+void spool_notice(bool makes_incomplete, const char *format, ...) PRINTF_LIKE(2);
+void spool_loss(enum loss_kind kind, uint64_t count);
+/* `thread` is a thread record's id, or 0. */
+void spool_span(enum span_kind kind, uint32_t thread, int64_t start_ns, int64_t end_ns);
+
+/* Hands what is buffered to the kernel. */
+void spool_flush(void);
+
+/* For the child of a fork, which must not write to its parent's spool. */
+void spool_forget(void);
