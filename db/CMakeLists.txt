@@ -1,0 +1,1 @@
+gpuprof_library(gpuprof_db gpuprof_common dep::sqlite)
