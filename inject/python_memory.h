@@ -1,0 +1,98 @@
+/* Reads CPython's structures, shared by the files behind python.h.
+ *
+ * A thread's own frames stand still while it is in a CUDA call, and are read in place. Another
+ * thread's can be unmapped at any moment, so they are read through the kernel, which fails where a
+ * load would crash. Each function here takes the way to read; the direct way compiles to loads. */
+#pragma once
+
+#include <string.h>
+
+#include "inject/python.h"
+#include "inject/python_layout.h"
+
+#define PYTHON_INLINE static inline __attribute__((always_inline))
+
+enum python_access { PYTHON_OWN, PYTHON_FOREIGN };
+
+/* Fills `out` with zeros if the memory cannot be read. Keeps errno. */
+void python_read_foreign(uintptr_t address, void *out, size_t size);
+
+PYTHON_INLINE void python_read(enum python_access access, uintptr_t address, void *out,
+                               size_t size) {
+    if (access == PYTHON_OWN)
+        memcpy(out, (const void *)address, size);
+    else
+        python_read_foreign(address, out, size);
+}
+
+#define PYTHON_READ(access, type, address)                                  \
+    ({                                                                      \
+        type read_value_;                                                   \
+        python_read((access), (address), &read_value_, sizeof read_value_); \
+        read_value_;                                                        \
+    })
+
+/* Before 3.12 code objects have no serial number, so this samples what sets one apart. */
+PYTHON_INLINE uint32_t python_stamp(const struct python_layout *layout, enum python_access access,
+                                    uintptr_t code) {
+    if (layout->code_version)
+        return PYTHON_READ(access, uint32_t, code + layout->code_version);
+    uintptr_t file = PYTHON_READ(access, uintptr_t, code + layout->code_file);
+    uintptr_t name = PYTHON_READ(access, uintptr_t, code + layout->code_name);
+    uintptr_t lines = PYTHON_READ(access, uintptr_t, code + layout->code_line_table);
+    uintptr_t file_length = PYTHON_READ(access, uintptr_t, file + PYTHON_OBJECT_LENGTH);
+    uintptr_t lines_length = PYTHON_READ(access, uintptr_t, lines + PYTHON_OBJECT_LENGTH);
+    /* For a short name or table these reach back into the object's header, which is harmless. */
+    uintptr_t file_end = file + layout->ascii_text + file_length;
+    uintptr_t lines_end = lines + PYTHON_BYTES_DATA + lines_length;
+    const uint64_t samples[] = {
+        PYTHON_READ(access, uint32_t, code + layout->code_first_line),
+        PYTHON_READ(access, uint64_t, name + PYTHON_STRING_HASH),
+        file_length,
+        PYTHON_READ(access, uint64_t, file_end - 16),
+        PYTHON_READ(access, uint64_t, file_end - 8),
+        lines_length,
+        PYTHON_READ(access, uint64_t, lines_end - 8),
+    };
+    uint64_t mixed = 0;
+    for (size_t i = 0; i < sizeof samples / sizeof samples[0]; i++)
+        mixed = ((mixed << 23 | mixed >> 41) ^ samples[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(mixed >> 32);
+}
+
+/* `link` is the thread state's `thread_frame` field. */
+PYTHON_INLINE size_t python_walk(const struct python_layout *layout, enum python_access access,
+                                 uintptr_t link, struct python_frame *frames, size_t capacity) {
+    uintptr_t frame = link;
+    if (link && layout->has_cframe)
+        frame = PYTHON_READ(access, uintptr_t, link + layout->cframe_frame);
+    size_t count = 0;
+    /* Every other frame can be a marker. The bound also ends a cycle in a stack that moves. */
+    for (size_t steps = 2 * capacity; frame && count < capacity && steps;
+         steps--, frame = PYTHON_READ(access, uintptr_t, frame + layout->frame_previous)) {
+        if (layout->frame_owner &&
+            PYTHON_READ(access, char, frame + layout->frame_owner) == PYTHON_OWNED_BY_C_STACK)
+            continue;
+        uintptr_t code = PYTHON_READ(access, uintptr_t, frame + layout->frame_code);
+        intptr_t instruction;
+        intptr_t first = 0;
+        if (layout->code_instructions) {
+            instruction =
+                (intptr_t)(PYTHON_READ(access, uintptr_t, frame + layout->frame_instruction) -
+                           code - layout->code_instructions) /
+                PYTHON_INSTRUCTION_BYTES;
+            first = PYTHON_READ(access, int32_t, code + layout->code_first_traceable);
+        } else {
+            instruction = PYTHON_READ(access, int32_t, frame + layout->frame_instruction);
+        }
+        if (instruction < first) /* Still being set up, or the interpreter's own. */
+            continue;
+        frames[count++] =
+            (struct python_frame){code, (uint32_t)instruction, python_stamp(layout, access, code)};
+    }
+    return count;
+}
+
+/* False if the frame's code object is no longer there. */
+bool python_describe(const struct python_layout *layout, enum python_access access,
+                     const struct python_frame *frame, struct python_location *location);
