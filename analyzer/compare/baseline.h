@@ -1,0 +1,16 @@
+/* Reading a baseline: a profile saved as JSON. docs/gates.md describes the format. */
+#pragma once
+
+#include "analyzer/compare/profile.h"
+
+#define BASELINE_MAGIC "gpuprof-baseline"
+#define BASELINE_FORMAT 1
+#define BASELINE_MAX_BYTES (64 << 20)
+
+/* Keys may be in any letter case. An unknown key is an error. */
+struct error *baseline_parse(const char *text, size_t size, struct profile **out);
+struct error *baseline_read(const char *path, struct profile **out);
+
+/* The plan of SETTING_LIKE that counts the launches which the baseline, or capture, at `path`
+ * counted. The caller frees it. */
+struct error *baseline_plan(const char *path, char **plan);
