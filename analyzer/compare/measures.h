@@ -1,6 +1,8 @@
 /* What can be compared between runs and limited by a rule: the totals below, and every metric. */
 #pragma once
 
+#include <stddef.h>
+
 #include "analyzer/metrics.h"
 
 enum scope {
