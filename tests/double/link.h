@@ -72,6 +72,9 @@ DOUBLE_EXPORT void double_advance(void);
 DOUBLE_EXPORT bool double_is_initialized(void);
 DOUBLE_EXPORT void double_invalidate_captures(CUcontext context);
 
+/* In the fake CUPTI: it tells its subscriber that it has failed, and records no more. */
+DOUBLE_EXPORT void double_fatal_error(void);
+
 static inline int64_t setting(const char *name, int64_t fallback) {
     const char *text = getenv(name);
     return text ? strtoll(text, NULL, 0) : fallback;

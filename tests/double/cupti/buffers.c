@@ -228,3 +228,9 @@ CUptiResult cuptiFinalize(void) {
     forget_subscriber();
     return CUPTI_SUCCESS;
 }
+
+void double_fatal_error(void) {
+    CUpti_StateData state = {.notification = {CUPTI_ERROR_OUT_OF_MEMORY, "out of device memory"}};
+    notify_subscriber(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
+    cuptiFinalize();
+}
