@@ -5,10 +5,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "common/error.h"
+#include "db/query.h"
 
 /* A cell is 64 bits, read by its column's declared type: INTEGER, REAL or TEXT. */
-#define CELL_NULL INT64_MIN
+#define CELL_NULL DB_NULL
 
 static inline int64_t cell_real(double value) {
     int64_t cell;
@@ -38,10 +38,10 @@ DEFINE_CLEANUP(struct rows *, rows_destroy)
 
 /* Takes one cell for each column. */
 void rows_add(struct rows *rows, const int64_t *cells, size_t count);
-#define ROWS_ADD(rows, ...)                        \
-    do {                                           \
-        const int64_t row[] = {__VA_ARGS__};       \
-        rows_add((rows), row, COUNT_OF(row));      \
+#define ROWS_ADD(rows, ...)                   \
+    do {                                      \
+        const int64_t row[] = {__VA_ARGS__};  \
+        rows_add((rows), row, COUNT_OF(row)); \
     } while (0)
 
 void rows_flush(struct rows *rows);

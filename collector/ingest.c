@@ -1,0 +1,148 @@
+/* The life of a capture that is being written. */
+#include <libiberty/ansidecl.h>
+#include <libiberty/objalloc.h>
+#include <stdarg.h>
+
+#include "collector/ingest_state.h"
+#include "collector/stacks.h"
+#include "collector/summary.h"
+#include "collector/totals.h"
+
+const struct ingest_extension *const ingest_extensions[EXTENSION_COUNT] = {
+    &ingest_source_extension,
+    &ingest_sampler_extension,
+};
+
+struct ingest *ingest_create(sqlite3 *db, const struct ingest_options *options) {
+    struct ingest *ingest = NEW(struct ingest, 1);
+    ingest->db = db;
+    ingest->options = *options;
+    ingest->texts = must(objalloc_create());
+    ingest->summary = summary_create();
+#define X(table, columns) ingest->rows.table = ingest_rows(ingest, #table, columns);
+    INGEST_TABLES(X)
+#undef X
+    ingest->stacks = stacks_create(ingest, options->sysroot);
+    ingest->totals = totals_create(ingest);
+    for (size_t i = 0; i < EXTENSION_COUNT; i++)
+        ingest->extensions[i] = ingest_extensions[i]->create(ingest);
+    return ingest;
+}
+
+void ingest_destroy(struct ingest *ingest) {
+    if (!ingest)
+        return;
+    for (size_t i = 0; i < EXTENSION_COUNT; i++)
+        ingest_extensions[i]->destroy(ingest->extensions[i]);
+    VEC_FOREACH (rows, &ingest->all_rows)
+        rows_destroy(*rows);
+    VEC_FREE(&ingest->all_rows);
+    stacks_destroy(ingest->stacks);
+    totals_destroy(ingest->totals);
+    summary_destroy(ingest->summary);
+    map_clear(&ingest->devices);
+    map_clear(&ingest->functions);
+    map_clear(&ingest->shapes);
+    map_clear(&ingest->range_paths);
+    VEC_FREE(&ingest->origins);
+    VEC_FREE(&ingest->range_totals);
+    VEC_FREE(&ingest->cut_off_pids);
+    objalloc_free(ingest->texts);
+    error_destroy(ingest->failure);
+    free(ingest);
+}
+
+sqlite3 *ingest_db(const struct ingest *ingest) {
+    return ingest->db;
+}
+
+void ingest_check(struct ingest *ingest, struct error *error) {
+    if (ingest->failure)
+        error_destroy(error);
+    else
+        ingest->failure = error;
+}
+
+bool ingest_has_failed(const struct ingest *ingest) {
+    return ingest->failure != NULL;
+}
+
+struct rows *ingest_rows(struct ingest *ingest, const char *table, const char *columns) {
+    return *VEC_ADD(&ingest->all_rows) = rows_create(ingest->db, table, columns, &ingest->failure);
+}
+
+const char *ingest_keep(struct ingest *ingest, const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(must(_objalloc_alloc(ingest->texts, size)), text, size);
+}
+
+static char *format_list(const char *format, va_list arguments) {
+    char *text;
+    return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+void ingest_notice(struct ingest *ingest, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = format_list(format, arguments);
+    va_end(arguments);
+    summary_notice(ingest->summary, message);
+}
+
+void ingest_incomplete(struct ingest *ingest, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *reason = format_list(format, arguments);
+    va_end(arguments);
+    summary_incomplete(ingest->summary, reason);
+}
+
+static void flush_rows(struct ingest *ingest) {
+    VEC_FOREACH (rows, &ingest->all_rows)
+        rows_flush(*rows);
+}
+
+static void explain_cut_off(struct ingest *ingest) {
+    size_t count = ingest->cut_off_pids.count;
+    const char *signal = summary_get(ingest->summary, "signal");
+    AUTO_FREE char *who = count == 1 ? text_format("process %d", ingest->cut_off_pids.items[0])
+                                     : text_format("%zu processes", count);
+    if (signal)
+        ingest_incomplete(ingest, "the program was ended by %s, which cut off the records of %s",
+                          signal, who);
+    else
+        ingest_incomplete(ingest,
+                          "the records of %s were cut off, by a crash, a kill or a full disk", who);
+}
+
+/* `gpuprof run` states most of these itself. */
+static void describe_run(struct ingest *ingest) {
+    struct summary *summary = ingest->summary;
+    if (!summary_get(summary, "command"))
+        summary_set(summary, "command", ingest->first_command);
+    if (!summary_get(summary, "wall_ns"))
+        summary_set_number(summary, "wall_ns", ingest->last_ns);
+    summary_set_number(summary, "start_unix_ns", ingest->start_unix_ns);
+    summary_set(summary, "host", ingest->host);
+    summary_set(summary, "gpuprof_version", GPUPROF_VERSION);
+    if (ingest->cut_off_pids.count)
+        explain_cut_off(ingest);
+    if (!ingest->last_process)
+        ingest_notice(ingest, "No process used CUDA, so the capture is empty. If one should have, "
+                              "check that no wrapper clears its environment or runs it in another "
+                              "container, and run `gpuprof doctor`.");
+}
+
+struct error *ingest_finish(struct ingest *ingest) {
+    totals_write(ingest->totals);
+    write_definitions(ingest);
+    flush_rows(ingest);
+    for (size_t i = 0; i < EXTENSION_COUNT; i++)
+        ingest_extensions[i]->finish(ingest->extensions[i]);
+    flush_rows(ingest);
+    describe_run(ingest);
+    ingest_check(ingest, summary_write(ingest->summary, ingest->db));
+    ingest_check(ingest, db_execute(ingest->db, "UPDATE processes SET rank = (SELECT value FROM "
+                                                "capture WHERE key = 'rank') WHERE rank IS NULL"));
+    return TAKE(ingest->failure);
+}
