@@ -19,7 +19,7 @@ static struct error *adopt(void *library) {
     struct cupti_table table = {0};
 #define X(name) table.name = (__typeof__(table.name))dlsym(library, "cupti" #name);
     CUPTI_TRACING_FUNCTIONS(X)
-    CUPTI_COUNTER_FUNCTIONS(X)
+    CUPTI_OPTIONAL_FUNCTIONS(X)
     CUPTI_SAMPLING_FUNCTIONS(X)
 #undef X
     Dl_info file;
