@@ -87,6 +87,11 @@ struct shape *kernel_set_shape(const struct kernel_set *set, int64_t id);
 
 double shape_blocks(const struct shape *shape);
 double shape_block_threads(const struct shape *shape);
+double shape_cluster_blocks(const struct shape *shape);
+/* For each block, static and dynamic together. */
+int64_t shape_shared_bytes(const struct shape *shape);
+/* Such as "256" or "(64,64)". */
+struct label dimensions_label(const int64_t size[3]);
 /* As in source code: "<<<(64,64), 256>>>", with dynamic shared bytes if there are any. */
 struct label shape_label(const struct shape *shape);
 /* The site with most GPU time, or NULL. */
@@ -94,5 +99,5 @@ const char *site_list_top(const site_list *sites);
 
 /* The metric in the measurement that stands for most GPU time, or why there is none. */
 struct quantity shape_metric(const struct shape *shape, enum metric metric);
-/* Why the shape has no measurement, or one that lacks counters. Never NULL. */
+/* Why the shape has no measurement. Never NULL. */
 const char *shape_missing_reason(const struct shape *shape);

@@ -44,6 +44,8 @@ enum metric {
     METRIC_SHARED_PCT,
     METRIC_ISSUE_PCT,
     METRIC_TENSOR_ACTIVE,
+    METRIC_FMA_PIPE,
+    METRIC_FP64_PIPE,
     METRIC_COMPUTE_PCT,
     METRIC_ROOF_PCT, /* The largest of compute, DRAM and L2. */
     METRIC_COUNT

@@ -35,10 +35,21 @@ struct occupancy {
     double waves;    /* The grid, over the blocks that the whole device holds at once. */
     double tail_pct; /* The share of block slots left empty over all waves, the last included. */
     double grid_pct; /* The most that can be achieved with this grid: less, under one wave. */
-    /* For each knob alone, the nearest setting that raises occupancy. `pct` is NAN if none does. */
+    /* For each knob alone, a setting that raises occupancy: the best block size, and the smallest
+     * cut in registers or shared memory. `pct` is NAN if none does. */
     struct occupancy_point better[KNOB_COUNT];
     int64_t curves_id; /* Shapes that use the same resources share their curves. */
 };
+
+/* Why `theoretical_pct` may be NAN. */
+#define OCCUPANCY_UNKNOWN "the occupancy calculator of this build does not know the device"
+
+struct kernel_set;
+
+/* Works out and stores the occupancy of each shape that has none yet. */
+struct error *occupancy_derive(sqlite3 *db);
+/* The part of `kernel_set_load` that gives loaded shapes their occupancy. */
+struct error *occupancy_load(sqlite3 *db, struct kernel_set *set);
 
 /* Steps: each point holds from just after the setting of the one before, up to its own. Block
  * sizes are whole warps. */

@@ -1,6 +1,8 @@
 /* Ceilings, and what bounds a kernel. */
 #pragma once
 
+#include <stdbool.h>
+
 /* X(identifier, key, title) */
 #define CEILINGS(X)                                      \
     X(CEILING_DRAM, "dram", "DRAM")                      \
@@ -22,6 +24,7 @@ enum ceiling {
 #undef X
         CEILING_COUNT,
     CEILING_FIRST_COMPUTE = CEILING_FP16,
+    CEILING_FIRST_TENSOR = CEILING_TENSOR_FP16,
 };
 
 extern const char *const ceiling_keys[CEILING_COUNT];
@@ -39,11 +42,16 @@ struct roofline {
     enum bound bound;
     const char *busiest_unit; /* Such as "DRAM" or "FP64". NULL if the bound is unknown. */
     double busiest_pct;       /* How near that unit is to its peak. */
+    /* Its point on the chart: operations a second, and for each DRAM and L2 byte. Samples count no
+     * operations, so there the point is the most that the busiest pipe could have done. */
+    double flop_rate, intensity, l2_intensity;
+    bool is_upper_bound;
 };
 
 struct kernel_set;
 struct device;
 
-/* The highest that any measurement on the device gave, else what its attributes give, else NAN. */
+/* From the longest measurement on the device that gives each, else what its attributes give, else
+ * NAN. */
 void roofline_device_ceilings(const struct kernel_set *set, const struct device *device,
                               double ceilings[CEILING_COUNT]);

@@ -51,6 +51,9 @@ static inline bool quantity_known(struct quantity quantity) {
     return !isnan(quantity.value);
 }
 
+/* For qsort: -1, 0 or 1. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* NAN unless the divisor is above zero. */
 static inline double ratio(double dividend, double divisor) {
     return divisor > 0 ? dividend / divisor : NAN;

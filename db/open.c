@@ -15,6 +15,8 @@ enum {
     INSTRUCTIONS_PER_CHECK = 10000,
 };
 
+static const char MAGIC[] = "SQLite format 3";
+
 /* The start of an SQLite file. Numbers are big-endian. */
 struct file_header {
     char magic[16];
@@ -28,14 +30,13 @@ struct file_header {
 };
 
 static struct error *check_header(const char *path, int fd, int64_t size) {
-    static const char magic[] = "SQLite format 3";
     struct file_header header = {0};
     ssize_t length = read(fd, &header, sizeof header);
     if (length < 0)
         return error_from_errno("cannot read %s", path);
     if (length == 0)
         return error_create(ERROR_INPUT, "%s is empty, so it is not a gpuprof capture", path);
-    if (strncmp(header.magic, magic, length) != 0)
+    if (strncmp(header.magic, MAGIC, length) != 0)
         return error_create(ERROR_INPUT, "%s is not a gpuprof capture", path);
     bool is_whole = length == sizeof header;
     if (is_whole && be32toh(header.application_id) != CAPTURE_APPLICATION_ID)
@@ -127,8 +128,25 @@ struct error *db_open_capture(const char *path, sqlite3 **out) {
     return NULL;
 }
 
-void db_allow_views(sqlite3 *db) {
-    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 1, NULL);
+struct error *db_admit_user_sql(sqlite3 *db, const char *schema) {
+    AUTO_CLOSE_DB sqlite3 *model = NULL;
+    TRY(db_open_writable(":memory:", &model));
+    TRY(db_execute(model, schema));
+    QUERY(views, model,
+          "SELECT 'CREATE TEMP' || substr(sql, length('CREATE ')) FROM sqlite_schema"
+          " WHERE type = 'view'");
+    while (query_next(&views))
+        TRY(db_execute(db, query_text(&views, 0)));
+    TRY(query_finish(&views));
+    sqlite3_progress_handler(db, 0, NULL, NULL);
+    return db_execute(db, "PRAGMA query_only = ON");
+}
+
+bool db_is_database(const char *path) {
+    CLEANUP(close_at) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char start[sizeof MAGIC];
+    return fd >= 0 && read(fd, start, sizeof start) == sizeof start &&
+           memcmp(start, MAGIC, sizeof start) == 0;
 }
 
 struct error *db_open_writable(const char *path, sqlite3 **out) {

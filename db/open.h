@@ -15,8 +15,11 @@
  * negative, huge or of another type, and any id may point nowhere or, in a tree, in a circle. */
 struct error *db_open_capture(const char *path, sqlite3 **out);
 
-/* Turns on the file's views, for a statement that the user wrote. */
-void db_allow_views(sqlite3 *db);
+/* Readies an open capture for SQL that the user wrote. It gets the views of `schema`, our own, in
+ * place of the file's, and no limit on work. */
+struct error *db_admit_user_sql(sqlite3 *db, const char *schema);
+
+bool db_is_database(const char *path);
 
 /* Opens a database of our own making to write, creating it if need be. */
 struct error *db_open_writable(const char *path, sqlite3 **out);

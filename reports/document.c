@@ -129,12 +129,12 @@ void section_add_note(struct section *section, enum tone tone, const char *forma
 
 struct table *section_add_table(struct section *section, const char *key, const char *title,
                                 const struct column *columns, size_t column_count) {
-    struct table *table = NEW(struct table, 1);
+    struct table *table = must(malloc(sizeof *table + column_count * sizeof *columns));
     *table = (struct table){.key = key,
                             .title = keep(section->document, title),
-                            .columns = columns,
                             .column_count = column_count,
                             .document = section->document};
+    memcpy(table->columns, columns, column_count * sizeof *columns);
     *VEC_ADD(&section->blocks) = (struct block){BLOCK_TABLE, .table = table};
     return table;
 }

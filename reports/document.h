@@ -1,8 +1,9 @@
 /* A report laid out for no format in particular: sections of facts, notes and tables.
  *
  * Keys are what scripts see in JSON and CSV, so they are stable, in lower case, and end in their
- * unit (`total_ns`). Titles are for people. Keys and columns must outlive the document; all other
- * text is copied. Text may be anything that a capture holds: each writer makes it safe. */
+ * unit (`total_ns`). Titles are for people. Keys and the titles of columns must outlive the
+ * document; all else is copied. Text may be anything that a capture holds: each writer makes it
+ * safe. */
 #pragma once
 
 #include <stdint.h>
@@ -50,13 +51,13 @@ struct column {
 
 struct table {
     const char *key;
-    const char *title; /* May be NULL. */
-    const struct column *columns;
-    size_t column_count;
+    const char *title;      /* May be NULL. */
     VEC(struct cell) cells; /* Row by row. */
     /* People see this many rows and a count of the rest. Zero means all; TABLE_DETAIL none. */
     size_t row_limit;
     struct document *document;
+    size_t column_count;
+    struct column columns[];
 };
 
 #define TABLE_DETAIL SIZE_MAX

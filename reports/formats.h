@@ -8,10 +8,14 @@
 /* Fits the terminal's width, with colour, if `out` is one. Honours NO_COLOR and COLUMNS. */
 void document_write_text(const struct document *document, FILE *out);
 void document_write_markdown(const struct document *document, FILE *out);
-/* Each table under a row of its keys. With several, each follows a row with its own key. */
+/* A row of keys, then the rows. After the table's columns come "missing", with the reasons for a
+ * row's empty cells, and "KEY_error" for each column that has sampled values. */
+void table_write_csv(const struct table *table, FILE *out);
+/* Each table after a row that reads SECTION.TABLE, with blank rows between. Facts and notes make
+ * tables of their own. */
 void document_write_csv(const struct document *document, FILE *out);
 /* {"format": 1, SECTION: {FACT: value, TABLE: [{COLUMN: value}], "notes": [text]}}. A missing value
- * is null. Beside values stand "missing", "method" and "error", objects by key, where needed. */
+ * is null. Beside values stand "missing", "methods" and "errors", objects by key, where needed. */
 void document_write_json(const struct document *document, FILE *out);
 
 /* For a page that draws any section: {"key", "title", "blocks": [...]}, with blocks

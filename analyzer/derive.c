@@ -1,0 +1,26 @@
+#include "analyzer/derive.h"
+
+#include "analyzer/metrics_store.h"
+#include "analyzer/occupancy.h"
+
+/* A step may read what those before it wrote. */
+static struct error *(*const steps[])(sqlite3 *db) = {
+    /* Measurements from samples. */
+
+    /* Metrics from shapes and measurements. */
+    occupancy_derive, metrics_derive,
+
+    /* Digests of the events, and then the findings. */
+};
+
+struct error *derive_all(sqlite3 *db) {
+    TRY(db_execute(db, "SAVEPOINT derive"));
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        struct error *error = steps[i](db);
+        if (error) {
+            error_destroy(db_execute(db, "ROLLBACK TO derive; RELEASE derive"));
+            return error;
+        }
+    }
+    return db_execute(db, "RELEASE derive");
+}

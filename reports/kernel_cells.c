@@ -1,0 +1,72 @@
+#include "reports/kernel_cells.h"
+
+struct cell cell_kernel(const struct kernel *kernel) {
+    return cell_name(kernel->short_name, kernel->name);
+}
+
+void table_add_shape(struct table *table, const struct shape *shape, double launches,
+                     double total_ns) {
+    TABLE_ADD_ROW(table, cell_kernel(shape->kernel), cell_text(shape_label(shape).text),
+                  cell_number(shape->id), cell_number(shape->device->id),
+                  cell_text(site_list_top(&shape->sites)), cell_number(launches),
+                  cell_number(total_ns));
+}
+
+void table_add_measurement(struct table *table, const struct measurement *measurement) {
+    table_add_shape(table, measurement->shape, measurement->launches, measurement->total_ns);
+    TABLE_ADD_ROW(table, cell_text(method_words[measurement->method]),
+                  cell_number(measurement->launch_id == DB_NULL ? NAN : measurement->launch_id),
+                  cell_number(measurement->duration_ns));
+}
+
+struct column metric_column(enum metric metric, const char *title, unsigned flags) {
+    const struct metric_info *info = &metric_table[metric];
+    return (struct column){info->name, title ?: info->title, info->unit,
+                           title ? flags : COLUMN_DETAIL};
+}
+
+/* Where a value's colour changes. They lie in the order in which it gets worse. */
+static const struct {
+    double warning, bad;
+} alarms[METRIC_COUNT] = {
+    [METRIC_LOAD_EFFICIENCY] = {75, 40},   [METRIC_STORE_EFFICIENCY] = {75, 40},
+    [METRIC_BANK_CONFLICT_PCT] = {25, 50}, [METRIC_ACTIVE_THREADS] = {24, 16},
+    [METRIC_SPILL_BYTES] = {1, INFINITY},
+};
+
+struct cell cell_metric(enum metric metric, struct quantity quantity) {
+    double worse = ORDER(alarms[metric].bad, alarms[metric].warning);
+    enum tone tone = (quantity.value - alarms[metric].bad) * worse > 0       ? TONE_BAD
+                     : (quantity.value - alarms[metric].warning) * worse > 0 ? TONE_WARNING
+                                                                             : TONE_PLAIN;
+    return cell_with_tone(cell_quantity(quantity), tone);
+}
+
+void table_add_metrics(struct table *table, const struct measurement *measurement) {
+    for (size_t at = table->cells.count % table->column_count; at < table->column_count; at++) {
+        enum metric metric = 0;
+        while (metric < METRIC_COUNT && metric_table[metric].name != table->columns[at].key)
+            metric++;
+        if (metric == METRIC_COUNT)
+            return;
+        TABLE_ADD_ROW(table, cell_metric(metric, measurement->metrics[metric]));
+    }
+}
+
+void table_add_bound(struct table *table, const struct measurement *measurement) {
+    const struct roofline *roofline = &measurement->roofline;
+    const char *word = bound_words[roofline->bound];
+    if (!word) {
+        TABLE_ADD_ROW(table, cell_missing(measurement->metrics[METRIC_ROOF_PCT].missing
+                                              ?: measurement->metrics[METRIC_ISSUE_PCT].missing));
+        return;
+    }
+    AUTO_FREE char *brief = text_format("%s (%s)", word, roofline->busiest_unit);
+    TABLE_ADD_ROW(table, cell_name(roofline->bound == BOUND_LATENCY ? word : brief, word));
+}
+
+void section_note_unmeasured(struct section *section, const struct kernel_set *kernels) {
+    if (kernels->shapes.count && !kernels->measurements.count)
+        section_add_note(section, TONE_PLAIN, "No kernel has counters: %s.",
+                         shape_missing_reason(kernels->shapes.items[0]));
+}

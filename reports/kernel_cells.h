@@ -1,0 +1,41 @@
+/* The columns with which tables of kernels begin, and tables of metrics. */
+#pragma once
+
+#include "reports/report.h"
+
+// clang-format off
+#define SHAPE_COLUMNS                                   \
+    {"name", "Kernel", UNIT_TEXT},                      \
+    {"shape", "Shape", UNIT_TEXT, COLUMN_OPTIONAL},     \
+    {"shape_id", "Shape id", UNIT_ID, COLUMN_DETAIL},   \
+    {"device", "Device", UNIT_ID, COLUMN_DETAIL},       \
+    {"site", "Site", UNIT_TEXT, COLUMN_DETAIL},         \
+    {"launches", "Launches", UNIT_COUNT, COLUMN_DETAIL}, \
+    {"total_ns", "Time", UNIT_NS, COLUMN_OPTIONAL}
+
+#define MEASUREMENT_COLUMNS                                     \
+    SHAPE_COLUMNS,                                              \
+    {"method", "Method", UNIT_TEXT, COLUMN_DETAIL},             \
+    {"kernel_id", "Counted launch", UNIT_ID, COLUMN_DETAIL},    \
+    {"duration_ns", "Duration", UNIT_NS, COLUMN_DETAIL}
+// clang-format on
+
+struct cell cell_kernel(const struct kernel *kernel);
+
+/* These start a row with the cells of the columns above. */
+void table_add_shape(struct table *table, const struct shape *shape, double launches,
+                     double total_ns);
+void table_add_measurement(struct table *table, const struct measurement *measurement);
+
+/* A column whose key and unit are the metric's. A NULL title makes it a detail. */
+struct column metric_column(enum metric metric, const char *title, unsigned flags);
+/* Coloured if the value is poor. */
+struct cell cell_metric(enum metric metric, struct quantity quantity);
+/* Fills the row on from where it stands, for as long as the columns are metrics. */
+void table_add_metrics(struct table *table, const struct measurement *measurement);
+
+/* Such as "memory", shown as "memory (DRAM)". */
+void table_add_bound(struct table *table, const struct measurement *measurement);
+
+/* If kernels ran and none was measured, says why. */
+void section_note_unmeasured(struct section *section, const struct kernel_set *kernels);

@@ -1,0 +1,18 @@
+/* The sections, in the order of a report. Each is `section_KEY`, in reports/sections/KEY.c. */
+#pragma once
+
+#include "reports/report.h"
+
+/* X(key, title, whether it is part of the short summary that ends a run) */
+#define SECTIONS(X)                    \
+    X(notices, NULL, true)             \
+    X(summary, "Summary", true)        \
+    X(counters, "Counters", true)      \
+    X(occupancy, "Occupancy", false)   \
+    X(coalescing, "Coalescing", false) \
+    X(roofline, "Roofline", false)
+
+#define X(key, title, in_brief) \
+    struct error *section_##key(const struct report *report, struct section *section);
+SECTIONS(X)
+#undef X

@@ -1,0 +1,58 @@
+/* How full each kernel keeps the SMs, what limits it, and what would raise it. */
+#include "reports/kernel_cells.h"
+#include "reports/sections.h"
+
+static void add_row(struct table *table, const struct shape *shape) {
+    const struct occupancy *occupancy = &shape->occupancy;
+    bool known = !isnan(occupancy->theoretical_pct);
+    table_add_shape(table, shape, shape->stats.launches, shape->stats.total_ns);
+    TABLE_ADD_ROW(table, cell_quantity(shape_metric(shape, METRIC_THEORETICAL_OCCUPANCY)),
+                  cell_quantity(shape_metric(shape, METRIC_ACHIEVED_OCCUPANCY)),
+                  cell_text(known ? limiter_words[occupancy->limiter] : NULL),
+                  cell_number(occupancy->waves), cell_number(occupancy->tail_pct),
+                  cell_number(shape->registers), cell_number(shape_shared_bytes(shape)),
+                  cell_number(shape_block_threads(shape)), cell_number(shape_blocks(shape)),
+                  cell_number(shape_cluster_blocks(shape) ?: NAN),
+                  cell_number(known ? occupancy->blocks_per_sm : NAN),
+                  cell_number(shape->shared_config_bytes), cell_number(occupancy->grid_pct));
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        struct occupancy_point better = occupancy->better[knob];
+        TABLE_ADD_ROW(table, cell_number(isnan(better.pct) ? NAN : better.setting),
+                      cell_number(better.pct));
+    }
+    AUTO_FREE char *advice = occupancy_advice(occupancy);
+    TABLE_ADD_ROW(table, cell_text(advice));
+}
+
+struct error *section_occupancy(const struct report *report, struct section *section) {
+    if (!report->kernels->shapes.count)
+        return NULL;
+    const struct column columns[] = {
+        SHAPE_COLUMNS,
+        metric_column(METRIC_THEORETICAL_OCCUPANCY, "Theory", 0),
+        metric_column(METRIC_ACHIEVED_OCCUPANCY, "Achieved", COLUMN_BAR),
+        {"limiter", "Limiter", UNIT_TEXT},
+        {"waves", "Waves", UNIT_NUMBER},
+        {"tail_pct", "Tail", UNIT_PERCENT},
+        {"registers", "Regs", UNIT_COUNT, COLUMN_OPTIONAL},
+        {"shared_bytes", "Shared", UNIT_BYTES, COLUMN_OPTIONAL},
+        {"block_size", "Block size", UNIT_COUNT, COLUMN_DETAIL},
+        {"blocks", "Blocks", UNIT_COUNT, COLUMN_DETAIL},
+        {"cluster_blocks", "Blocks a cluster", UNIT_COUNT, COLUMN_DETAIL},
+        {"blocks_per_sm", "Blocks an SM", UNIT_COUNT, COLUMN_DETAIL},
+        {"carveout_bytes", "Carve-out", UNIT_BYTES, COLUMN_DETAIL},
+        {"grid_limit_pct", "Most with this grid", UNIT_PERCENT, COLUMN_DETAIL},
+        {"better_block_size", "Better block size", UNIT_COUNT, COLUMN_DETAIL},
+        {"better_block_size_pct", "With that size", UNIT_PERCENT, COLUMN_DETAIL},
+        {"better_registers", "Better registers", UNIT_COUNT, COLUMN_DETAIL},
+        {"better_registers_pct", "With those registers", UNIT_PERCENT, COLUMN_DETAIL},
+        {"better_shared_bytes", "Better shared memory", UNIT_BYTES, COLUMN_DETAIL},
+        {"better_shared_bytes_pct", "With that memory", UNIT_PERCENT, COLUMN_DETAIL},
+        {"advice", "To raise it", UNIT_TEXT, COLUMN_PROSE},
+    };
+    struct table *table = SECTION_ADD_TABLE(section, "kernels", NULL, columns);
+    table->row_limit = report_row_limit(report);
+    VEC_FOREACH (shape, &report->kernels->shapes)
+        add_row(table, *shape);
+    return NULL;
+}

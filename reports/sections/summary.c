@@ -1,0 +1,133 @@
+/* The run, its kernels and its copies. */
+#include "analyzer/timeline.h"
+#include "analyzer/transfers.h"
+#include "analyzer/unified.h"
+#include "reports/kernel_cells.h"
+#include "reports/sections.h"
+
+static void add_run(const struct report *report, struct section *section) {
+    const struct capture *capture = report->kernels->capture;
+    section_add_fact(section, "command", report->brief ? NULL : "Command", UNIT_TEXT,
+                     cell_text(capture->command));
+    section_add_fact(section, "exit_status", capture->exit_status > 0 ? "Exit status" : NULL,
+                     UNIT_ID, cell_number(capture->exit_status));
+    section_add_fact(section, "processes", capture->processes > 1 ? "Processes" : NULL, UNIT_COUNT,
+                     cell_number(capture->processes));
+    section_add_fact(section, "host", NULL, UNIT_TEXT, cell_text(capture->host));
+    section_add_fact(section, "gpuprof_version", NULL, UNIT_TEXT,
+                     cell_text(capture->gpuprof_version));
+    section_add_fact(section, "cupti_version", NULL, UNIT_TEXT, cell_text(capture->cupti_version));
+    section_add_fact(section, "driver_version", NULL, UNIT_TEXT,
+                     cell_text(capture->driver_version));
+    if (!capture->devices.count)
+        return;
+    const struct kernel_set *kernels = report->kernels;
+    const struct device *device =
+        kernels->shapes.count ? kernels->shapes.items[0]->device : capture->devices.items;
+    AUTO_FREE char *several = text_format("%s, one of %zu", device->name, capture->devices.count);
+    section_add_fact(section, "gpu", "GPU", UNIT_TEXT,
+                     cell_name(capture->devices.count > 1 ? several : NULL, device->name));
+}
+
+static void add_number(struct section *section, const char *key, const char *title, enum unit unit,
+                       double value, const char *shown) {
+    struct cell cell = cell_number(value);
+    cell.brief = shown;
+    section_add_fact(section, key, title, unit, cell);
+}
+
+static struct error *add_totals(const struct report *report, struct section *section) {
+    const struct kernel_set *kernels = report->kernels;
+    struct time_split split = {0};
+    TRY(time_split_load(report->db, &split));
+    double wall_ns = kernels->capture->wall_ns, profiler_ns = split.part_ns[TIME_PROFILER];
+    AUTO_FREE char *wall =
+        text_format("%s, of which the profiler took %s", FORMATTED(UNIT_NS, wall_ns),
+                    FORMATTED(UNIT_NS, profiler_ns));
+    add_number(section, "wall_ns", "Wall time", UNIT_NS, wall_ns, profiler_ns > 0 ? wall : NULL);
+    add_number(section, "profiler_ns", NULL, UNIT_NS, profiler_ns, NULL);
+    AUTO_FREE char *busy =
+        text_format("%s, %s of the program's own time", FORMATTED(UNIT_NS, split.busy_ns),
+                    FORMATTED(UNIT_PERCENT, percent(split.busy_ns, wall_ns - profiler_ns)));
+    add_number(section, "gpu_busy_ns", "GPU busy", UNIT_NS, split.busy_ns,
+               split.busy_ns > 0 && wall_ns > profiler_ns ? busy : NULL);
+    add_number(section, "launches", "Launches", UNIT_COUNT, kernels->stats.launches, NULL);
+    add_number(section, "kernel_ns", NULL, UNIT_NS, kernels->stats.total_ns, NULL);
+
+    struct unified_totals unified = {0};
+    TRY(unified_totals_load(report->db, &unified));
+    const struct unified_traffic *traffic = &unified.traffic;
+    double faults = (double)traffic->cpu_faults + traffic->gpu_faults;
+    AUTO_FREE char *sides =
+        text_format("%s on the GPU, %s on the CPU", FORMATTED(UNIT_COUNT, traffic->gpu_faults),
+                    FORMATTED(UNIT_COUNT, traffic->cpu_faults));
+    add_number(section, "page_faults", faults > 0 ? "Page faults" : NULL, UNIT_COUNT, faults,
+               sides);
+    add_number(section, "gpu_page_faults", NULL, UNIT_COUNT, traffic->gpu_faults, NULL);
+    add_number(section, "cpu_page_faults", NULL, UNIT_COUNT, traffic->cpu_faults, NULL);
+    return NULL;
+}
+
+static void add_kernels(const struct report *report, struct section *section) {
+    static const struct column columns[] = {
+        {"name", "Kernel", UNIT_TEXT},
+        {"short_name", "Short name", UNIT_TEXT, COLUMN_DETAIL},
+        {"total_ns", "Time", UNIT_NS},
+        {"share_pct", "Share", UNIT_PERCENT, COLUMN_BAR},
+        {"launches", "Launches", UNIT_COUNT},
+        {"mean_ns", "Mean", UNIT_NS},
+        {"stddev_ns", "± σ", UNIT_NS},
+        {"site", "Site", UNIT_TEXT, COLUMN_OPTIONAL},
+        {"min_ns", "Min", UNIT_NS, COLUMN_OPTIONAL},
+        {"max_ns", "Max", UNIT_NS, COLUMN_OPTIONAL},
+        {"shapes", "Shapes", UNIT_COUNT, COLUMN_DETAIL},
+    };
+    struct table *table = SECTION_ADD_TABLE(section, "kernels", NULL, columns);
+    table->row_limit = report_row_limit(report);
+    VEC_FOREACH (item, &report->kernels->kernels) {
+        const struct kernel *kernel = *item;
+        const struct launch_stats *stats = &kernel->stats;
+        struct cell total = stats->timed_launches > 0 ? cell_number(stats->total_ns)
+                                                      : cell_missing("its times were lost");
+        bool varies = stats->timed_launches > 1;
+        TABLE_ADD_ROW(table, cell_kernel(kernel), cell_text(kernel->short_name), total,
+                      cell_number(percent(total.number.value, report->kernels->stats.total_ns)),
+                      cell_number(stats->launches), cell_number(stats->mean_ns),
+                      cell_number(varies ? stats->stddev_ns : NAN),
+                      cell_text(site_list_top(&kernel->sites)), cell_number(stats->min_ns),
+                      cell_number(stats->max_ns), cell_number(kernel->shapes.count));
+    }
+}
+
+static struct error *add_copies(const struct report *report, struct section *section) {
+    static const char *const phrases[DIRECTION_COUNT] = {
+        [DIRECTION_NONE] = "memset",         [DIRECTION_HTOD] = "host to device",
+        [DIRECTION_DTOH] = "device to host", [DIRECTION_DTOD] = "device to device",
+        [DIRECTION_HTOH] = "host to host",   [DIRECTION_PEER] = "peer to peer",
+    };
+    static const struct column columns[] = {
+        {"direction", "Copy", UNIT_TEXT}, {"pageable", "Pageable", UNIT_COUNT, COLUMN_DETAIL},
+        {"total_ns", "Time", UNIT_NS},    {"count", "Count", UNIT_COUNT},
+        {"bytes", "Bytes", UNIT_BYTES},   {"bytes_per_s", "Bandwidth", UNIT_BYTES_PER_S},
+    };
+    struct table *table = SECTION_ADD_TABLE(section, "copies", NULL, columns);
+    transfer_kinds kinds = {0};
+    struct error *error = transfer_kinds_load(report->db, &kinds);
+    VEC_FOREACH (kind, &kinds) {
+        AUTO_FREE char *phrase =
+            text_format("%s%s", phrases[kind->direction], kind->pageable ? ", pageable" : "");
+        TABLE_ADD_ROW(table, cell_name(phrase, direction_words[kind->direction] ?: phrase),
+                      cell_number(kind->pageable), cell_number(kind->total_ns),
+                      cell_number(kind->transfers), cell_number(kind->bytes),
+                      cell_number(kind->bytes_per_s));
+    }
+    VEC_FREE(&kinds);
+    return error;
+}
+
+struct error *section_summary(const struct report *report, struct section *section) {
+    add_run(report, section);
+    TRY(add_totals(report, section));
+    add_kernels(report, section);
+    return add_copies(report, section);
+}
