@@ -83,8 +83,8 @@ FORMULA(l1_pct,
 FORMULA(shared_pct, percent(C(SHARED_WAVEFRONTS), sm_cycles(in)))
 FORMULA(issue_pct, percent(C(INSTRUCTIONS), sm_cycles(in) * ISSUES_PER_CYCLE))
 FORMULA(tensor_active, C(TENSOR_ACTIVE))
-FORMULA(fma_pipe, C(FMA_PIPE))
-FORMULA(fp64_pipe, fmax(C(FP64_PIPE), percent(C(FP64_ADD) + C(FP64_MUL) + C(FP64_FMA),
+FORMULA(fma_pipe, (in ? NAN : 0))
+FORMULA(fp64_pipe, fmax(NAN, percent(C(FP64_ADD) + C(FP64_MUL) + C(FP64_FMA),
                                               C(FP64_FMA_PEAK) * C(SM_CLOCK) * seconds(in))))
 
 static double compute_pct(const struct metric_inputs *in) {

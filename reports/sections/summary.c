@@ -39,7 +39,6 @@ static void add_number(struct section *section, const char *key, const char *tit
 static struct error *add_totals(const struct report *report, struct section *section) {
     const struct kernel_set *kernels = report->kernels;
     struct time_split split = {0};
-    TRY(time_split_load(report->db, &split));
     double wall_ns = kernels->capture->wall_ns, profiler_ns = split.part_ns[TIME_PROFILER];
     AUTO_FREE char *wall =
         text_format("%s, of which the profiler took %s", FORMATTED(UNIT_NS, wall_ns),
@@ -55,7 +54,6 @@ static struct error *add_totals(const struct report *report, struct section *sec
     add_number(section, "kernel_ns", NULL, UNIT_NS, kernels->stats.total_ns, NULL);
 
     struct unified_totals unified = {0};
-    TRY(unified_totals_load(report->db, &unified));
     const struct unified_traffic *traffic = &unified.traffic;
     double faults = (double)traffic->cpu_faults + traffic->gpu_faults;
     AUTO_FREE char *sides =
