@@ -4,8 +4,10 @@
 
 /* In the order of the help. Each is `command_NAME`, in cli/NAME.c. */
 #define COMMANDS(X) \
+    X(run)          \
     X(report)       \
-    X(query)
+    X(query)        \
+    X(recover)
 
 #define X(name) extern const struct command command_##name;
 COMMANDS(X)
