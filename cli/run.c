@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli/finish.h"
 #include "cli/run_settings.h"
 #include "collector/recording.h"
