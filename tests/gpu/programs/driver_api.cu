@@ -1,0 +1,47 @@
+/* The driver API alone, with a kernel compiled at run time. */
+#include "support.h"
+#include <cuda.h>
+#include <nvrtc.h>
+
+enum { COUNT = 1 << 20, REPEATS = 10 };
+
+static const char source[] = "extern \"C\" __global__ void compiled_late(float *values) {\n"
+                             "    values[blockIdx.x * blockDim.x + threadIdx.x] += 1;\n"
+                             "}\n";
+
+static CUfunction compile(void) {
+    static char ptx[1 << 16];
+    const char *options[] = {"-lineinfo"};
+    nvrtcProgram program;
+    CUmodule module;
+    CUfunction function;
+    REQUIRE(nvrtcCreateProgram(&program, source, "late.cu", 0, NULL, NULL));
+    REQUIRE(nvrtcCompileProgram(program, 1, options));
+    REQUIRE(nvrtcGetPTX(program, ptx));
+    REQUIRE(cuModuleLoadData(&module, ptx));
+    REQUIRE(cuModuleGetFunction(&function, module, "compiled_late"));
+    return function;
+}
+
+int main(void) {
+    CUcontext context;
+    REQUIRE(cuInit(0));
+    REQUIRE(cuDevicePrimaryCtxRetain(&context, 0));
+    REQUIRE(cuCtxSetCurrent(context));
+    CUfunction kernel = compile();
+
+    CUdeviceptr values;
+    REQUIRE(cuMemAlloc(&values, COUNT * sizeof(float)));
+    REQUIRE(cuMemsetD32(values, 0, COUNT));
+    void *arguments[] = {&values};
+    CUlaunchConfig config = {COUNT / BLOCK, 1, 1, BLOCK, 1, 1};
+    for (int i = 0; i < REPEATS; i++) {
+        REQUIRE(cuLaunchKernel(kernel, COUNT / BLOCK, 1, 1, BLOCK, 1, 1, 0, NULL, arguments, NULL));
+        REQUIRE(cuLaunchKernelEx(&config, kernel, arguments, NULL));
+    }
+    float first;
+    REQUIRE(cuMemcpyDtoH(&first, values, sizeof first));
+    REQUIRE(cuMemFree(values));
+    REQUIRE(cuDevicePrimaryCtxRelease(0));
+    return verdict(first == 2 * REPEATS);
+}

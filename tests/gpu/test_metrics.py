@@ -1,0 +1,89 @@
+"""Counters against arithmetic, and occupancy against CUDA's own answer."""
+
+import re
+
+from harness import OFF, GpuTest, line_at, profile, program, shares_gpu
+
+KERNEL_RULES = """'uncoalesced_access', 'bank_conflicts', 'divergence', 'register_spills',
+    'low_occupancy', 'small_grid', 'long_tail', 'fp64', 'no_tensor_cores'"""
+THREAD_STEPS = (1 << 16) * 1024
+GIB = 1 << 30
+
+
+class Metrics(GpuTest):
+    def raises_no_kernel_finding(self, run, kernel):
+        sql = f"SELECT rule FROM findings WHERE rule IN ({KERNEL_RULES}) AND instr(subject, ?)"
+        self.equal("kernel findings", run.column(sql, kernel), [])
+
+    @shares_gpu
+    def test_occupancy(self):
+        run = profile("occupancy", program("occupancy"), OFF)
+        self.whole(run)
+        api = {int(g): float(p) for g, p in re.findall(r"shape: (\d+) (\S+)", run.stdout)}
+        sql = """SELECT grid_x, value FROM kernel_metrics JOIN kernels USING (shape_id)
+                 WHERE metric = 'theoretical_occupancy_pct'"""
+        ours = dict(run.rows(sql))
+        wrong = [(g, ours.get(g), p) for g, p in api.items() if abs(ours.get(g, -1) - p) > 0.01]
+        self.between("shapes", len(api), 300)
+        self.equal(f"{len(wrong)} wrong (grid, ours, CUDA's)", wrong, [])
+
+    def test_flops(self):
+        run = profile("arithmetic", program("arithmetic"), ["--counters", "all"])
+        self.whole(run)
+        for operation, flops in {"add": 1, "mul": 1, "fma": 2}.items():
+            expected = flops * THREAD_STEPS
+            for kind, metric in {"float": "flops_fp32", "double": "flops_fp64"}.items():
+                kernel = f"{operation}_{kind}"
+                self.near(kernel, run.metric(kernel, metric), expected)
+            # The hardware counts a half instruction once, packed or not, and the compiler turns
+            # some adds and multiplies into fused ones. So only packed FMAs can be exact.
+            for kind, lanes in {"scalar_half": 1, "packed_half": 2}.items():
+                kernel = f"{operation}_{kind}"
+                got, most = run.metric(kernel, "flops_fp16"), 4 * THREAD_STEPS
+                self.between(kernel, got, 0.99 * lanes * expected, 1.01 * most)
+        tiles = {"fp16": 4096, "bf16": 4096, "tf32": 2048, "int8": 4096, "fp64": 256}
+        for kind, multiply_adds in tiles.items():
+            got = run.metric(f"tensor_{kind}", "flops_tensor")
+            self.near(f"tensor_{kind}", got, 2 * multiply_adds * THREAD_STEPS / 32)
+
+    def test_dense_copy(self):
+        run = profile("dense_copy", program("streaming", "dense"))
+        self.whole(run)
+        for side, traffic in {"load": "read", "store": "write"}.items():
+            for metric, expected, tolerance in [
+                (f"{side}_sectors_per_request", 16, 0.01),
+                (f"{side}_efficiency_pct", 100, 0.01),
+                (f"dram_{traffic}_bytes", GIB, 0.05),
+            ]:
+                self.near(metric, run.metric("copy_float4", metric), expected, tolerance)
+        self.raises_no_kernel_finding(run, "copy_float4")
+        sql = "SELECT avg(duration_ns) FROM kernels WHERE instr(name, 'float4') AND counted = ?"
+        self.near("counted launch's time", run.value(sql, 1), run.value(sql, 0), 0.1)
+
+    def test_two_amounts_of_work(self):
+        run = profile("uneven", program("streaming", "uneven"))
+        self.whole(run)
+        flops = run.metrics("grid_stride", "flops_fp32")
+        self.equal("flops_fp32 of each measurement", flops, [1 << 23, 1 << 26])
+
+    def test_cublas(self):
+        run = profile("cublas", program("libraries", "cublas"))
+        self.whole(run)
+        sql = "SELECT name, count(*), site FROM kernels GROUP BY 1 ORDER BY sum(duration_ns) DESC"
+        kernel, launches, site = run.rows(sql)[0]
+        self.equal("launches", launches, 20)
+        self.mentions("site", line_at(site), "cublasHgemm")
+        self.between("flops_tensor", run.metric(kernel, "flops_tensor"), 2 * 4096**3, 2.2 * 4096**3)
+        self.raises_no_kernel_finding(run, kernel[:12])
+
+    def test_chosen_launches(self):
+        for name, options, expected in [
+            ("kernel", ["--kernel", "by_con.*g"], ["by_config"]),
+            ("range", ["--range", "inner", "--launch-skip", "1"], ["by_chevrons"]),
+        ]:
+            run = profile(f"chosen_{name}", program("launches"), ["--counters", "all", *options])
+            self.whole(run)
+            sql = "SELECT DISTINCT name FROM kernel_metrics WHERE method = 'exact'"
+            self.equal(
+                f"counted by {name}", [n.partition("(")[0] for n in run.column(sql)], expected
+            )

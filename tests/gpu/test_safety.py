@@ -1,0 +1,16 @@
+"""With default settings, counting neither hangs a program nor changes its results."""
+
+from harness import GpuTest, for_each, profile, program
+
+LAUNCHES = {"pair": 120, "later_pair": 116, "host": 60, "later_host": 60, "increment": 121}
+
+
+@for_each({variant: variant for variant in LAUNCHES})
+class Safety(GpuTest):
+    def judge(self, variant):
+        run = profile(f"waiting_{variant}", program("waiting", variant), timeout=12)
+        self.whole(run)
+        self.equal("launches", run.launches(), LAUNCHES[variant])
+        sql = """SELECT count(*) FROM shapes WHERE skip_reason IS NULL
+                 AND id NOT IN (SELECT shape_id FROM measurements)"""
+        self.equal("shapes skipped with no reason", run.value(sql), 0)
