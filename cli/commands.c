@@ -7,6 +7,7 @@
     X(run)          \
     X(report)       \
     X(query)        \
+    X(merge)        \
     X(recover)
 
 #define X(name) extern const struct command command_##name;

@@ -15,7 +15,7 @@ const struct ingest_extension *const ingest_extensions[EXTENSION_COUNT] = {
 
 struct ingest *ingest_create(sqlite3 *db, const struct ingest_options *options) {
     struct ingest *ingest = NEW(struct ingest, 1);
-    ingest->db = db;
+    ingest->sink.db = db;
     ingest->options = *options;
     ingest->texts = must(objalloc_create());
     ingest->summary = summary_create();
@@ -23,7 +23,7 @@ struct ingest *ingest_create(sqlite3 *db, const struct ingest_options *options) 
     INGEST_TABLES(X)
 #undef X
     ingest->stacks = stacks_create(ingest, options->sysroot);
-    ingest->totals = totals_create(ingest);
+    ingest->totals = totals_create(&ingest->sink);
     for (size_t i = 0; i < EXTENSION_COUNT; i++)
         ingest->extensions[i] = ingest_extensions[i]->create(ingest);
     return ingest;
@@ -34,9 +34,7 @@ void ingest_destroy(struct ingest *ingest) {
         return;
     for (size_t i = 0; i < EXTENSION_COUNT; i++)
         ingest_extensions[i]->destroy(ingest->extensions[i]);
-    VEC_FOREACH (rows, &ingest->all_rows)
-        rows_destroy(*rows);
-    VEC_FREE(&ingest->all_rows);
+    row_sink_release(&ingest->sink);
     stacks_destroy(ingest->stacks);
     totals_destroy(ingest->totals);
     summary_destroy(ingest->summary);
@@ -48,27 +46,23 @@ void ingest_destroy(struct ingest *ingest) {
     VEC_FREE(&ingest->range_totals);
     VEC_FREE(&ingest->cut_off_pids);
     objalloc_free(ingest->texts);
-    error_destroy(ingest->failure);
     free(ingest);
 }
 
 sqlite3 *ingest_db(const struct ingest *ingest) {
-    return ingest->db;
+    return ingest->sink.db;
 }
 
 void ingest_check(struct ingest *ingest, struct error *error) {
-    if (ingest->failure)
-        error_destroy(error);
-    else
-        ingest->failure = error;
+    row_sink_check(&ingest->sink, error);
 }
 
 bool ingest_has_failed(const struct ingest *ingest) {
-    return ingest->failure != NULL;
+    return ingest->sink.failure != NULL;
 }
 
 struct rows *ingest_rows(struct ingest *ingest, const char *table, const char *columns) {
-    return *VEC_ADD(&ingest->all_rows) = rows_create(ingest->db, table, columns, &ingest->failure);
+    return rows_create(&ingest->sink, table, columns, NULL);
 }
 
 const char *ingest_keep(struct ingest *ingest, const char *text) {
@@ -95,11 +89,6 @@ void ingest_incomplete(struct ingest *ingest, const char *format, ...) {
     AUTO_FREE char *reason = format_list(format, arguments);
     va_end(arguments);
     summary_incomplete(ingest->summary, reason);
-}
-
-static void flush_rows(struct ingest *ingest) {
-    VEC_FOREACH (rows, &ingest->all_rows)
-        rows_flush(*rows);
 }
 
 static void explain_cut_off(struct ingest *ingest) {
@@ -136,13 +125,14 @@ static void describe_run(struct ingest *ingest) {
 struct error *ingest_finish(struct ingest *ingest) {
     totals_write(ingest->totals);
     write_definitions(ingest);
-    flush_rows(ingest);
+    row_sink_flush(&ingest->sink);
     for (size_t i = 0; i < EXTENSION_COUNT; i++)
         ingest_extensions[i]->finish(ingest->extensions[i]);
-    flush_rows(ingest);
+    row_sink_flush(&ingest->sink);
     describe_run(ingest);
-    ingest_check(ingest, summary_write(ingest->summary, ingest->db));
-    ingest_check(ingest, db_execute(ingest->db, "UPDATE processes SET rank = (SELECT value FROM "
-                                                "capture WHERE key = 'rank') WHERE rank IS NULL"));
-    return TAKE(ingest->failure);
+    ingest_check(ingest, summary_write(ingest->summary, ingest->sink.db));
+    ingest_check(ingest,
+                 db_execute(ingest->sink.db, "UPDATE processes SET rank = (SELECT value FROM "
+                                             "capture WHERE key = 'rank') WHERE rank IS NULL"));
+    return TAKE(ingest->sink.failure);
 }

@@ -18,7 +18,7 @@ struct spool;
 sqlite3 *ingest_db(const struct ingest *ingest);
 /* Takes ownership of `error`, which may be NULL. */
 void ingest_check(struct ingest *ingest, struct error *error);
-/* Like `rows_create`, but the ingest owns the writer, flushes it and checks it. */
+/* A writer that the ingest owns, flushes and checks. */
 struct rows *ingest_rows(struct ingest *ingest, const char *table, const char *columns);
 
 /* Adds a line that every report shows. Repeats are dropped. */

@@ -61,8 +61,7 @@ struct shape {
 };
 
 struct ingest {
-    sqlite3 *db;
-    struct error *failure;
+    struct row_sink sink;
     struct ingest_options options;
     /* The host of the first spool, and when the run began on its two clocks. */
     const char *host;
@@ -76,7 +75,6 @@ struct ingest {
         INGEST_TABLES(X)
 #undef X
     } rows;
-    VEC(struct rows *) all_rows;
     struct objalloc *texts;
     struct stacks *stacks;
     struct totals *totals;

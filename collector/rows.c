@@ -7,11 +7,10 @@
 
 #include "common/alloc.h"
 
-enum { BATCH_ROWS = 256, MAX_COLUMNS = 32 };
+enum { BATCH_ROWS = 256 };
 
 struct rows {
-    sqlite3 *db;
-    struct error **failure;
+    struct row_sink *sink;
     char *module_name;
     sqlite3_stmt *insert;
     size_t width, count;
@@ -129,15 +128,15 @@ static const sqlite3_module batch_module = {
 };
 
 static bool succeeded(struct rows *rows, int status) {
-    if (status != SQLITE_OK && !*rows->failure)
-        *rows->failure = db_error(rows->db);
+    if (status != SQLITE_OK)
+        row_sink_check(rows->sink, db_error(rows->sink->db));
     return status == SQLITE_OK;
 }
 
 static bool read_types(struct rows *rows, const char *table, const char *columns) {
     AUTO_FREE char *sql = text_format("SELECT %s FROM %s", columns, table);
     sqlite3_stmt *select;
-    if (!succeeded(rows, sqlite3_prepare_v2(rows->db, sql, -1, &select, NULL)))
+    if (!succeeded(rows, sqlite3_prepare_v2(rows->sink->db, sql, -1, &select, NULL)))
         return false;
     rows->width = (size_t)sqlite3_column_count(select);
     assert(rows->width <= MAX_COLUMNS);
@@ -151,31 +150,26 @@ static bool read_types(struct rows *rows, const char *table, const char *columns
     return true;
 }
 
-struct rows *rows_create(sqlite3 *db, const char *table, const char *columns,
-                         struct error **failure) {
+struct rows *rows_create(struct row_sink *sink, const char *table, const char *columns,
+                         const char *on_conflict) {
     struct rows *rows = NEW(struct rows, 1);
-    rows->db = db;
-    rows->failure = failure;
+    *VEC_ADD(&sink->writers) = rows;
+    rows->sink = sink;
     rows->module_name = text_format("batch_%p", (void *)rows);
     if (!read_types(rows, table, columns) ||
-        !succeeded(rows, sqlite3_create_module(db, rows->module_name, &batch_module, rows)))
+        !succeeded(rows, sqlite3_create_module(sink->db, rows->module_name, &batch_module, rows)))
         return rows;
     rows->cells = NEW(int64_t, BATCH_ROWS * rows->width);
     /* OR FAIL needs no journal for the statement. */
-    AUTO_FREE char *sql = text_format("INSERT OR FAIL INTO %s(%s) SELECT * FROM %s", table, columns,
-                                      rows->module_name);
-    succeeded(rows, sqlite3_prepare_v2(db, sql, -1, &rows->insert, NULL));
+    AUTO_FREE char *sql = text_format(
+        "INSERT OR FAIL INTO %s(%s) SELECT * FROM %s %s %s", table, columns, rows->module_name,
+        on_conflict ? "WHERE true ON CONFLICT" : "", on_conflict ?: "");
+    succeeded(rows, sqlite3_prepare_v2(sink->db, sql, -1, &rows->insert, NULL));
     return rows;
 }
 
-void rows_destroy(struct rows *rows) {
-    if (!rows)
-        return;
-    sqlite3_finalize(rows->insert);
-    sqlite3_create_module(rows->db, rows->module_name, NULL, NULL);
-    free(rows->module_name);
-    free(rows->cells);
-    free(rows);
+int rows_type(const struct rows *rows, size_t column) {
+    return rows->types[column];
 }
 
 void rows_add(struct rows *rows, const int64_t *cells, size_t count) {
@@ -188,9 +182,34 @@ void rows_add(struct rows *rows, const int64_t *cells, size_t count) {
 }
 
 void rows_flush(struct rows *rows) {
-    if (rows->count && !*rows->failure) {
+    if (rows->count && !rows->sink->failure) {
         sqlite3_step(rows->insert);
         succeeded(rows, sqlite3_reset(rows->insert));
     }
     rows->count = 0;
+}
+
+void row_sink_check(struct row_sink *sink, struct error *error) {
+    if (sink->failure)
+        error_destroy(error);
+    else
+        sink->failure = error;
+}
+
+void row_sink_flush(struct row_sink *sink) {
+    VEC_FOREACH (rows, &sink->writers)
+        rows_flush(*rows);
+}
+
+void row_sink_release(struct row_sink *sink) {
+    for (size_t i = 0; i < sink->writers.count; i++) {
+        struct rows *rows = sink->writers.items[i];
+        sqlite3_finalize(rows->insert);
+        sqlite3_create_module(sink->db, rows->module_name, NULL, NULL);
+        free(rows->module_name);
+        free(rows->cells);
+        free(rows);
+    }
+    VEC_FREE(&sink->writers);
+    error_destroy(sink->failure);
 }

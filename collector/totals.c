@@ -33,20 +33,20 @@ struct shape_total {
 };
 
 struct totals {
-    struct ingest *ingest;
+    struct row_sink *sink;
     VEC(struct shape_total) shapes; /* By id, from 1. */
     struct map launch_sums, transfer_sums;
     struct rows *launch_rows, *transfer_rows;
 };
 
-struct totals *totals_create(struct ingest *ingest) {
+struct totals *totals_create(struct row_sink *sink) {
     struct totals *totals = NEW(struct totals, 1);
-    totals->ingest = ingest;
+    totals->sink = sink;
     totals->launch_rows =
-        ingest_rows(ingest, "launch_totals", "shape_id, origin_id, launches, total_ns");
-    totals->transfer_rows = ingest_rows(
-        ingest, "transfer_totals",
-        "origin_id, device, direction, pageable, size_class, transfers, bytes, total_ns");
+        rows_create(sink, "launch_totals", "shape_id, origin_id, launches, total_ns", NULL);
+    totals->transfer_rows = rows_create(
+        sink, "transfer_totals",
+        "origin_id, device, direction, pageable, size_class, transfers, bytes, total_ns", NULL);
     return totals;
 }
 
@@ -143,15 +143,17 @@ static int64_t if_any(const struct spread *spread, int64_t cell) {
 void totals_write(struct totals *totals) {
     write_launch_sums(totals);
     write_transfer_sums(totals);
-    struct rows *shapes = ingest_rows(
-        totals->ingest, "shape_totals",
+    struct rows *shapes = rows_create(
+        totals->sink, "shape_totals",
         "shape_id, launches, timed_launches, graph_launches, total_ns, min_ns, max_ns, "
         "sum_squares, first_start_ns, last_start_ns, latency_launches, total_latency_ns, "
-        "min_latency_ns, max_latency_ns");
-    struct rows *buckets = ingest_rows(totals->ingest, "shape_histogram",
-                                       "shape_id, low_ns, high_ns, launches, total_ns");
-    struct rows *blocks = ingest_rows(totals->ingest, "shape_blocks",
-                                      "shape_id, position, launches, total_ns, min_ns, max_ns");
+        "min_latency_ns, max_latency_ns",
+        NULL);
+    struct rows *buckets = rows_create(totals->sink, "shape_histogram",
+                                       "shape_id, low_ns, high_ns, launches, total_ns", NULL);
+    struct rows *blocks =
+        rows_create(totals->sink, "shape_blocks",
+                    "shape_id, position, launches, total_ns, min_ns, max_ns", NULL);
     VEC_FOREACH (shape, &totals->shapes) {
         if (!shape->launches)
             continue;

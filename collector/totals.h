@@ -1,7 +1,8 @@
 /* The tables of 20-totals.sql that describe launches and transfers, kept as events arrive. */
 #pragma once
 
-#include "collector/ingest.h"
+#include "collector/rows.h"
+#include "common/vocabulary.h"
 
 struct totals;
 
@@ -20,7 +21,7 @@ struct transfer_event {
     int64_t duration_ns;
 };
 
-struct totals *totals_create(struct ingest *ingest);
+struct totals *totals_create(struct row_sink *sink);
 void totals_destroy(struct totals *totals);
 
 void totals_add_launch(struct totals *totals, const struct launch_event *launch);
