@@ -55,7 +55,7 @@ static int64_t median_lag(const struct collectives *reference, const struct coll
     return lags[count * 3 / 4] - lags[count / 4] > MAX_SCATTER_NS ? DB_NULL : lags[count / 2];
 }
 
-static const struct input *first_on_host(const input_list *inputs, const char *host) {
+static const struct input *first_on_host(input_list *inputs, const char *host) {
     VEC_FOREACH (input, inputs)
         if (!input->base && strcmp(input->host, host) == 0)
             return input;

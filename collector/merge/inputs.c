@@ -48,7 +48,7 @@ static bool ran_together(const struct input *a, const struct input *b) {
            b->start_unix_ns <= a->start_unix_ns + a->wall_ns;
 }
 
-static struct error *find_base(struct input *input, const input_list *inputs) {
+static struct error *find_base(struct input *input, input_list *inputs) {
     VEC_FOREACH (other, inputs) {
         if (other == input)
             continue;
