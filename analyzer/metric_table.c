@@ -41,8 +41,9 @@ FORMULA(load_sectors, ratio(C(LOAD_SECTORS), C(LOAD_REQUESTS)))
 FORMULA(store_sectors, ratio(C(STORE_SECTORS), C(STORE_REQUESTS)))
 FORMULA(load_moved, C(LOAD_SECTORS) * SECTOR_BYTES)
 FORMULA(store_moved, C(STORE_SECTORS) * SECTOR_BYTES)
+FORMULA(load_asked, C(LOAD_BYTES) + fmax(0, C(ASYNC_LOAD_BYTES)))
 /* Threads that read the same bytes each count them, but the bytes move once. */
-FORMULA(load_used, load_moved(in) == 0 ? 0 : at_most(load_moved(in), C(LOAD_BYTES)))
+FORMULA(load_used, load_moved(in) == 0 ? 0 : at_most(load_moved(in), load_asked(in)))
 FORMULA(store_used, store_moved(in) == 0 ? 0 : at_most(store_moved(in), C(STORE_BYTES)))
 FORMULA(load_efficiency, percent(load_used(in), load_moved(in)))
 FORMULA(store_efficiency, percent(store_used(in), store_moved(in)))
@@ -81,10 +82,10 @@ FORMULA(l1_pct,
         percent(larger(C(LOAD_REQUESTS) + C(STORE_REQUESTS), l1_sectors(in) / L1_SECTORS_PER_CYCLE),
                 sm_cycles(in)))
 FORMULA(shared_pct, percent(C(SHARED_WAVEFRONTS), sm_cycles(in)))
-FORMULA(issue_pct, percent(C(INSTRUCTIONS), sm_cycles(in) * ISSUES_PER_CYCLE))
+FORMULA(issue_pct, percent(fmax(C(ISSUED), C(INSTRUCTIONS)), sm_cycles(in) * ISSUES_PER_CYCLE))
 FORMULA(tensor_active, C(TENSOR_ACTIVE))
-FORMULA(fma_pipe, (in ? NAN : 0))
-FORMULA(fp64_pipe, fmax(NAN, percent(C(FP64_ADD) + C(FP64_MUL) + C(FP64_FMA),
+FORMULA(fma_pipe, C(FMA_PIPE))
+FORMULA(fp64_pipe, fmax(C(FP64_PIPE), percent(C(FP64_ADD) + C(FP64_MUL) + C(FP64_FMA),
                                               C(FP64_FMA_PEAK) * C(SM_CLOCK) * seconds(in))))
 
 static double compute_pct(const struct metric_inputs *in) {
@@ -140,7 +141,7 @@ const struct metric_info metric_table[METRIC_COUNT] = {
         store_efficiency, NO_STORES},
     [METRIC_LOAD_USED_BYTES] = {
         "load_used_bytes", "Loaded bytes used", UNIT_BYTES,
-        "min(load_used_bytes, load_moved_bytes)",
+        "min(load_used_bytes + async_load_used_bytes, load_moved_bytes)",
         "The bytes that threads asked for in global loads.",
         load_used},
     [METRIC_LOAD_MOVED_BYTES] = {
@@ -224,7 +225,8 @@ const struct metric_info metric_table[METRIC_COUNT] = {
     [METRIC_FLOPS_FP16] = {
         "flops_fp16", "FP16 operations", UNIT_FLOPS,
         "2 × (fp16_add + fp16_mul + 2 × fp16_fma)",
-        "Half-precision operations outside the tensor cores. An instruction works on a pair.",
+        "Half-precision operations outside the tensor cores. Each instruction is taken as a packed "
+        "pair, so this is exact for half2 multiply-adds and an upper bound otherwise.",
         flops_fp16},
     [METRIC_FLOPS_FP32] = {
         "flops_fp32", "FP32 operations", UNIT_FLOPS,
@@ -294,13 +296,13 @@ const struct metric_info metric_table[METRIC_COUNT] = {
         shared_pct},
     [METRIC_ISSUE_PCT] = {
         "issue_pct", "Instruction issue", UNIT_PERCENT,
-        "warp_instructions / (4 × SM cycles)",
+        "issued_warp_instructions / (4 × SM cycles)",
         "How near the SMs are to their peak of four instructions a cycle, of any kind.",
         issue_pct},
     [METRIC_TENSOR_ACTIVE] = {
         "tensor_active_pct", "Tensor pipe use", UNIT_PERCENT,
         "tensor_active_pct",
-        "The share of cycles in which the tensor cores were at work.",
+        "The share of an active SM's cycles in which its tensor cores were at work.",
         tensor_active},
     [METRIC_FMA_PIPE] = {
         "fma_pipe_pct", "FMA pipe use", UNIT_PERCENT,

@@ -139,7 +139,6 @@ static void judge_bound(struct measurement *measurement) {
         {METRIC_L1_PCT, "L1", BOUND_MEMORY},
         {METRIC_SHARED_PCT, "shared memory", BOUND_MEMORY},
         {METRIC_COMPUTE_PCT, ceiling_titles[roofline->precision], BOUND_COMPUTE},
-        {METRIC_TENSOR_ACTIVE, "tensor cores", BOUND_COMPUTE},
         {METRIC_FP64_PIPE, ceiling_titles[CEILING_FP64], BOUND_COMPUTE},
         {METRIC_ISSUE_PCT, "instructions", BOUND_COMPUTE},
     };
