@@ -6,3 +6,5 @@ target_link_libraries(gpuprof_cli PUBLIC gpuprof_reports $<TARGET_NAME_IF_EXISTS
 add_executable(gpuprof main.c)
 target_link_libraries(gpuprof PRIVATE gpuprof_cli)
 gpuprof_place(gpuprof bin)
+
+add_subdirectory(manual)

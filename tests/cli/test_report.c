@@ -1,0 +1,125 @@
+#include <jansson.h>
+
+#include "reports/report.h"
+#include "tests/support/capture.h"
+
+static const char *app;
+
+static int make_capture(void **state) {
+    (void)state;
+    app = scratch_path("app.db");
+    AUTO_CLOSE_DB sqlite3 *db =
+        test_capture(app, "UPDATE capture SET value = 0 WHERE key = 'complete';"
+                          "INSERT INTO capture VALUES ('incomplete_reason', 'it was killed');"
+                          "INSERT INTO transfer_totals VALUES (NULL, 0, 'HtoD', 1, 20, 2, 2e6, 1e6)");
+    test_launches(db, TEST_SHAPE(db, "copy(float*)", "main at a.cu:9"), 2, 100000);
+    test_launches(db, TEST_SHAPE(db, "node", .skip_reason = skip_reason_words[SKIP_GRAPH]), 9, 1e5);
+    TEST_MEASUREMENT(db, 1, 100000, {COUNTER_DRAM_READ, 9e7}, {COUNTER_DRAM_WRITE, 9e7});
+    assert_ok(derive_all(db));
+    return 0;
+}
+
+static void the_report_says_what_it_lacks(void **state) {
+    (void)state;
+    setenv("COLUMNS", "120", 1);
+    RUN_GPUPROF(text, "report", app);
+    assert_int_equal(text.status, 0);
+    assert_contains(text.out, "This capture is incomplete: it was killed.");
+    assert_contains(text.out, "launched only from graphs");
+    assert_contains(text.out, "`gpuprof run --counters sampled ./app`");
+    assert_contains(text.out, "memory (DRAM)");
+    assert_contains(text.out, "2.00 GB/s");
+    assert_null(strchr(text.out, '\033'));
+}
+
+static void every_section_comes_in_every_format(void **state) {
+    (void)state;
+    static const char *const formats[] = {"text", "csv", "markdown", "json"};
+    for (const struct section_info *info = section_table; info->key; info++) {
+        for (size_t i = 0; i < COUNT_OF(formats); i++) {
+            RUN_GPUPROF(result, "report", app, "--section", info->key, "--format", formats[i]);
+            assert_int_equal(result.status, 0);
+            assert_contains(result.out, "it was killed");
+            if (strcmp(formats[i], "json") != 0)
+                continue;
+            json_auto_t *root = json_loads(result.out, JSON_REJECT_DUPLICATES, NULL);
+            assert_non_null(json_object_get(root, info->key));
+        }
+    }
+}
+
+static void one_table_is_plain_csv(void **state) {
+    (void)state;
+    RUN_GPUPROF(table, "report", app, "-s", "summary", "--table", "copies");
+    assert_string_equal(table.out, "direction,pageable,total_ns,count,bytes,bytes_per_s,missing\n"
+                                   "HtoD,1,1000000,2,2000000,2000000000,\n");
+    assert_contains(table.err, "incomplete");
+    RUN_GPUPROF(wrong, "report", app, "-s", "summary", "--table", "kernel");
+    assert_int_equal(wrong.status, 2);
+    assert_contains(wrong.err, "did you mean 'kernels'?");
+}
+
+static void a_failure_leaves_files_as_they_were(void **state) {
+    (void)state;
+    const char *out = scratch_path("out.json");
+    RUN_GPUPROF(good, "report", app, "-o", out);
+    RUN_GPUPROF(failed, "query", app, "SELECT abs(-9223372036854775807 - 1)", "-o", out);
+    assert_int_equal(failed.status, 2);
+    json_auto_t *root = json_load_file(out, 0, NULL);
+    assert_non_null(json_object_get(root, "summary"));
+
+    RUN_GPUPROF(onto_input, "report", app, "-o", app);
+    assert_contains(onto_input.err, "is a database");
+    assert_true(db_is_database(app));
+    RUN_GPUPROF(nowhere, "report", app, "-o", scratch_path("no/out.txt"));
+    assert_contains(nowhere.err, "cannot write");
+    RUN_GPUPROF(full, "report", app, "-o", "/dev/full");
+    assert_int_equal(full.status, 2);
+    assert_contains(full.err, "No space left");
+}
+
+static void query_reads_the_views(void **state) {
+    (void)state;
+    const char *sql = "SELECT name, count(*) AS n, site FROM kernels GROUP BY name;";
+    RUN_GPUPROF(text, "query", app, sql);
+    assert_string_equal(text.out, "name          n  site\n"
+                                  "copy(float*)  2  main at a.cu:9\n"
+                                  "node          9  NULL\n");
+    RUN_GPUPROF(csv, "query", app, sql, "--format", "csv");
+    assert_string_equal(csv.out, "name,n,site\ncopy(float*),2,main at a.cu:9\nnode,9,\n");
+    RUN_GPUPROF(json, "query", app, sql, "--format", "json");
+    assert_contains(json.out, "{\"name\": \"node\", \"n\": 9, \"site\": null}");
+    RUN_GPUPROF(many, "query", app, "SELECT a.id FROM kernels a, kernels b, kernels c");
+    assert_int_equal(strlen(many.out), 3 * (1 + 11 * 11 * 11));
+}
+
+static void query_refuses_all_else(void **state) {
+    (void)state;
+    AUTO_FREE char *vacuum = text_format("VACUUM INTO '%s'", scratch_path("copy.db"));
+    const char *const cases[][2] = {
+        {"DELETE FROM launches", "only reads"},
+        {vacuum, "only reads"},
+        {"ATTACH ':memory:' AS other", "only reads"},
+        {"SELECT 1; SELECT 2", "exactly one"},
+        {"SELECT * FROM kernel", "did you mean 'kernels'?"},
+        {"SELECT duration FROM kernels", "did you mean 'duration_ns'?"},
+        {"SELEC 1", "syntax error"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        RUN_GPUPROF(result, "query", app, cases[i][0]);
+        assert_int_equal(result.status, 2);
+        assert_contains(result.err, cases[i][1]);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_report_says_what_it_lacks),
+        cmocka_unit_test(every_section_comes_in_every_format),
+        cmocka_unit_test(one_table_is_plain_csv),
+        cmocka_unit_test(a_failure_leaves_files_as_they_were),
+        cmocka_unit_test(query_reads_the_views),
+        cmocka_unit_test(query_refuses_all_else),
+    };
+    return cmocka_run_group_tests(tests, make_capture, NULL);
+}

@@ -1,0 +1,1 @@
+gpuprof_unit_tests(test_support)
