@@ -96,6 +96,9 @@ static char *shorten(const char *text, int width) {
         return text_copy(text);
     int head = (width - 1) / 2;
     const char *tail = text + text_prefix(text, head + excess + 1);
+    /* The cut fell within a wide character. */
+    if (width_of(tail) > width - head - 1)
+        tail += text_prefix(tail, 2);
     return text_format("%.*s…%s", (int)text_prefix(text, head), text, tail);
 }
 

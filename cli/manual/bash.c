@@ -23,10 +23,10 @@ static const char DRIVER[] =
 
 static void put_cases(FILE *out, const struct command *command) {
     fprintf(out, "    '%s -') words='", command->name);
-    FOR_EACH_OPTION (option, command)
-        fprintf(out, "--%s ", option->name);
+    FOR_EACH_OPTION(option, command)
+    fprintf(out, "--%s ", option->name);
     fputs("' ;;\n", out);
-    FOR_EACH_OPTION (option, command) {
+    FOR_EACH_OPTION(option, command) {
         if (!option->choices)
             continue;
         AUTO_FREE char *choices = names_join(option->choices, " ");
@@ -42,11 +42,11 @@ void write_bash_completion(FILE *out) {
           "# Sets `words` to what may follow an option of a command. A lone dash means any.\n"
           "_gpuprof_words() {\n    case \"$1 $2\" in\n    '- -' | 'help help') words='",
           out);
-    FOR_EACH_COMMAND (command)
-        fprintf(out, "%s ", command->name);
+    FOR_EACH_COMMAND(command)
+    fprintf(out, "%s ", command->name);
     fputs("--help --version' ;;\n", out);
-    FOR_EACH_COMMAND (command)
-        put_cases(out, command);
+    FOR_EACH_COMMAND(command)
+    put_cases(out, command);
     fputs("    *) return 1 ;;\n    esac\n}\n\n", out);
     fputs(DRIVER, out);
 }

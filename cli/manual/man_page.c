@@ -49,7 +49,7 @@ static void put_command(FILE *out, const struct command *command) {
     fprintf(out, ".SS gpuprof %s ", command->name);
     put_roff(out, usage, "");
     put_roff(out, command->description, "\n.PP\n");
-    FOR_EACH_OPTION (option, command) {
+    FOR_EACH_OPTION(option, command) {
         if (option == &help_option)
             continue;
         AUTO_FREE char *syntax = help_option_syntax(option);
@@ -72,7 +72,7 @@ void write_man_page(FILE *out) {
             GPUPROF_VERSION, program_summary);
     put_examples(out, program_examples);
     fputs(".SH COMMANDS\n", out);
-    FOR_EACH_COMMAND (command)
-        put_command(out, command);
+    FOR_EACH_COMMAND(command)
+    put_command(out, command);
     fputs(CLOSING, out);
 }

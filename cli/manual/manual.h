@@ -8,9 +8,11 @@
 #define FOR_EACH_COMMAND(command) \
     for (const struct command *const *at = command_table, *command; (command = *at); at++)
 
-#define FOR_EACH_OPTION(option, command)                                   \
+#define FOR_EACH_OPTION(option, command)                                        \
     for (const struct option_info *option = command_option(command, 0); option; \
-         option = option == &help_option ? NULL : option[1].name ? option + 1 : &help_option)
+         option = option == &help_option ? NULL                                 \
+                  : option[1].name       ? option + 1                           \
+                                         : &help_option)
 
 void write_man_page(FILE *out);
 void write_bash_completion(FILE *out);

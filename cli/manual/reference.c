@@ -10,7 +10,7 @@ static void put_command(FILE *out, const struct command *command) {
     AUTO_FREE char *description = text_copy(command->description);
     for (char *rest = description, *paragraph; (paragraph = strsep(&rest, "\n"));)
         fprintf(out, "\n%s\n", paragraph);
-    FOR_EACH_OPTION (option, command) {
+    FOR_EACH_OPTION(option, command) {
         if (option == &help_option)
             continue;
         AUTO_FREE char *syntax = help_option_syntax(option);
@@ -22,8 +22,8 @@ static void put_command(FILE *out, const struct command *command) {
 }
 
 void write_commands_reference(FILE *out) {
-    FOR_EACH_COMMAND (command)
-        put_command(out, command);
+    FOR_EACH_COMMAND(command)
+    put_command(out, command);
 }
 
 void write_metrics_reference(FILE *out) {

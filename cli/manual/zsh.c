@@ -37,8 +37,8 @@ static void put_option(FILE *out, const struct option_info *option) {
 static void put_command(FILE *out, const struct command *command) {
     fprintf(out, "%s)\n    _arguments -S%s", command->name,
             command->runs_program ? " -A '-*'" : "");
-    FOR_EACH_OPTION (option, command)
-        put_option(out, option);
+    FOR_EACH_OPTION(option, command)
+    put_option(out, option);
     if (command->max_operands != 0)
         fputs(command->runs_program ? " \\\n        '*:::program:_normal'"
                                     : " \\\n        '*:file:_files'",
@@ -48,7 +48,7 @@ static void put_command(FILE *out, const struct command *command) {
 
 void write_zsh_completion(FILE *out) {
     fputs("#compdef gpuprof\n\nif ((CURRENT == 2)); then\n    local -a subcommands=(\n", out);
-    FOR_EACH_COMMAND (command) {
+    FOR_EACH_COMMAND(command) {
         fprintf(out, "        '%s:", command->name);
         put_escaped(out, command->summary);
         fputs("'\n", out);
@@ -56,7 +56,7 @@ void write_zsh_completion(FILE *out) {
     fputs("    )\n    _describe command subcommands\n    return\nfi\n\n"
           "shift words\n((CURRENT--))\ncase $words[1] in\n",
           out);
-    FOR_EACH_COMMAND (command)
-        put_command(out, command);
+    FOR_EACH_COMMAND(command)
+    put_command(out, command);
     fputs("esac\n", out);
 }

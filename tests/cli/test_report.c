@@ -8,10 +8,10 @@ static const char *app;
 static int make_capture(void **state) {
     (void)state;
     app = scratch_path("app.db");
-    AUTO_CLOSE_DB sqlite3 *db =
-        test_capture(app, "UPDATE capture SET value = 0 WHERE key = 'complete';"
-                          "INSERT INTO capture VALUES ('incomplete_reason', 'it was killed');"
-                          "INSERT INTO transfer_totals VALUES (NULL, 0, 'HtoD', 1, 20, 2, 2e6, 1e6)");
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(
+        app, "UPDATE capture SET value = 0 WHERE key = 'complete';"
+             "INSERT INTO capture VALUES ('incomplete_reason', 'it was killed');"
+             "INSERT INTO transfer_totals VALUES (NULL, 0, 'HtoD', 1, 20, 2, 2e6, 1e6)");
     test_launches(db, TEST_SHAPE(db, "copy(float*)", "main at a.cu:9"), 2, 100000);
     test_launches(db, TEST_SHAPE(db, "node", .skip_reason = skip_reason_words[SKIP_GRAPH]), 9, 1e5);
     TEST_MEASUREMENT(db, 1, 100000, {COUNTER_DRAM_READ, 9e7}, {COUNTER_DRAM_WRITE, 9e7});

@@ -24,7 +24,8 @@ static void each_bad_file_has_its_own_refusal(void **state) {
     assert_fails(try_open(scratch_path(".")), "is a directory");
     assert_int_equal(mkfifo(scratch_path("pipe"), 0600), 0);
     assert_fails(try_open(scratch_path("pipe")), "not a regular file");
-    assert_fails(try_open(capture_after("PRAGMA application_id = 0")), "is an SQLite database, but");
+    assert_fails(try_open(capture_after("PRAGMA application_id = 0")),
+                 "is an SQLite database, but");
     assert_fails(try_open(capture_after("PRAGMA user_version = 2")), "upgrade");
     assert_fails(try_open(capture_after("ALTER TABLE notices ADD big AS (zeroblob(1e7))")),
                  "computed columns");

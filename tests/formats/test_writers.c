@@ -87,8 +87,9 @@ static void json_annotates_its_values(void **state) {
 }
 
 static char *some_name(void) {
-    static const char *const pieces[] = {"a",  "bc ", "\033[2J", "\n",  "\xff", "\xed\xa0\x80", "\"",
-                                         "\\", "核",  "\xc2\x9b", "é",   "|",    "\xf4\x90\x80\x80"};
+    static const char *const pieces[] = {
+        "a",  "bc ", "\033[2J",  "\n", "\xff", "\xed\xa0\x80",    "\"",
+        "\\", "核",  "\xc2\x9b", "é",  "|",    "\xf4\x90\x80\x80"};
     char *name = NEW(char, 400);
     for (int i = lrand48() % 80; i >= 0; i--)
         strcat(name, pieces[lrand48() % COUNT_OF(pieces)]);
@@ -126,11 +127,16 @@ static void numbers_read_well(void **state) {
         double value;
         const char *text;
     } cases[] = {
-        {UNIT_NS, 999.6, "1.00 µs"},          {UNIT_NS, 99960, "100 µs"},
-        {UNIT_NS, -2.5e9, "-2.50 s"},         {UNIT_BYTES, 1 << 26, "64.0 MiB"},
-        {UNIT_BYTES, 0, "0 B"},               {UNIT_COUNT, -1234567, "-1,234,567"},
-        {UNIT_PERCENT, 99.99, "100%"},        {UNIT_NUMBER, 1.0 / 12, "0.083"},
-        {UNIT_BYTES_PER_S, 3e12, "3.00 TB/s"}, {UNIT_COUNT, 1e300, "1.00e+300"},
+        {UNIT_NS, 999.6, "1.00 µs"},
+        {UNIT_NS, 99960, "100 µs"},
+        {UNIT_NS, -2.5e9, "-2.50 s"},
+        {UNIT_BYTES, 1 << 26, "64.0 MiB"},
+        {UNIT_BYTES, 0, "0 B"},
+        {UNIT_COUNT, -1234567, "-1,234,567"},
+        {UNIT_PERCENT, 99.99, "100%"},
+        {UNIT_NUMBER, 1.0 / 12, "0.083"},
+        {UNIT_BYTES_PER_S, 3e12, "3.00 TB/s"},
+        {UNIT_COUNT, 1e300, "1.00e+300"},
         {UNIT_PERCENT, NAN, "-"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -10,4 +10,5 @@ static inline struct kernel_set *derive_and_load(sqlite3 *db) {
     return set;
 }
 
-#define LOADED(name, db) CLEANUP(kernel_set_destroy_at) struct kernel_set *name = derive_and_load(db)
+#define LOADED(name, db) \
+    CLEANUP(kernel_set_destroy_at) struct kernel_set *name = derive_and_load(db)

@@ -73,7 +73,8 @@ static void long_names_become_readable(void **state) {
         {"void (anonymous namespace)::tile<32, std::complex<float> >(float*)",
          "tile<32, complex<float>>"},
         {"void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>, "
-         "std::array<char*, 3ul> >(int, at::native::CUDAFunctor_add<float>, std::array<char*, 3ul>)",
+         "std::array<char*, 3ul> >(int, at::native::CUDAFunctor_add<float>, std::array<char*, "
+         "3ul>)",
          "vectorized_elementwise_kernel<CUDAFunctor_add>"},
         {"void at::native::elementwise_kernel<128, 2, at::native::gpu_kernel_impl_nocast<"
          "at::native::direct_copy_kernel_cuda(at::TensorIteratorBase&)::{lambda()#3}>(int)>(int)",

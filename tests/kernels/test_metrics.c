@@ -4,13 +4,16 @@
 #define MISSING(set, metric) ((set)->measurements.items[0]->metrics[METRIC_##metric].missing)
 
 /* A capture of one launch of a millisecond, with these counters. */
-#define MEASURED(name, ...)                                                \
-    AUTO_CLOSE_DB sqlite3 *name##_db = test_capture(NULL, "");             \
+#define MEASURED(name, ...)                                                                     \
+    AUTO_CLOSE_DB sqlite3 *name##_db = test_capture(NULL, "");                                  \
     test_launches(name##_db, TEST_SHAPE(name##_db, "k", .skip_reason = "skipped"), 1, 1000000); \
-    TEST_MEASUREMENT(name##_db, 1, 1000000, __VA_ARGS__);                  \
+    TEST_MEASUREMENT(name##_db, 1, 1000000, __VA_ARGS__);                                       \
     LOADED(name, name##_db)
 
-#define NO_SCALAR(type) {COUNTER_##type##_ADD, 0}, {COUNTER_##type##_MUL, 0}, {COUNTER_##type##_FMA, 0}
+#define NO_SCALAR(type)                                     \
+    {COUNTER_##type##_ADD, 0}, {COUNTER_##type##_MUL, 0}, { \
+        COUNTER_##type##_FMA, 0                             \
+    }
 
 static void efficiency_is_judged_against_the_access_width(void **state) {
     (void)state;
@@ -80,8 +83,8 @@ static void latency_is_blamed_only_when_all_units_idle(void **state) {
 static void samples_carry_errors_and_only_bound_arithmetic(void **state) {
     (void)state;
     MEASURED(set, {COUNTER_DRAM_READ, 1e8, 1e6}, {COUNTER_DRAM_WRITE, 1e8, 2e6},
-             {COUNTER_FMA_PIPE, 75, 3}, {COUNTER_TENSOR_ACTIVE, 0},
-             {COUNTER_LOAD_SECTORS, 400, 10}, {COUNTER_LOAD_REQUESTS, 100, 100});
+             {COUNTER_FMA_PIPE, 75, 3}, {COUNTER_TENSOR_ACTIVE, 0}, {COUNTER_LOAD_SECTORS, 400, 10},
+             {COUNTER_LOAD_REQUESTS, 100, 100});
     const struct measurement *measurement = set->measurements.items[0];
     assert_int_equal(measurement->metrics[METRIC_DRAM_BYTES].method, METHOD_SAMPLED);
     assert_near(measurement->metrics[METRIC_DRAM_BYTES].error, 3e6);
