@@ -98,7 +98,14 @@ static double compute_pct(const struct metric_inputs *in) {
     return pct;
 }
 
-FORMULA(roof_pct, larger(dram_pct(in), fmax(l2_pct(in), fmax(0, compute_pct(in)))))
+/* Where arithmetic was not counted, memory gives the share only if the SMs were seen to be less
+ * busy than it. */
+static double roof_pct(const struct metric_inputs *in) {
+    double memory = larger(dram_pct(in), fmax(0, l2_pct(in))), compute = compute_pct(in);
+    if (!isnan(compute))
+        return larger(memory, compute);
+    return memory >= larger(issue_pct(in), tensor_active(in)) ? memory : NAN;
+}
 
 #define NO_LOADS "no global loads"
 #define NO_STORES "no global stores"

@@ -12,7 +12,7 @@ static void read_occupancy(const struct query *row, struct shape *shape) {
     occupancy->blocks_per_sm = query_int(row, at++);
     int limiter = query_word(row, at++, limiter_words, LIMITER_COUNT);
     occupancy->limiter = limiter < 0 ? LIMITER_NONE : limiter;
-    double resident = query_real(row, at++);
+    double resident = occupancy->resident_blocks = query_real(row, at++);
     for (int knob = 0; knob < KNOB_COUNT; knob++, at += 2)
         occupancy->better[knob] =
             (struct occupancy_point){query_int(row, at), query_real(row, at + 1)};
@@ -67,20 +67,24 @@ void occupancy_curves_release(struct occupancy_curves *curves) {
 }
 
 char *occupancy_advice(const struct occupancy *occupancy) {
-    static const char *const phrases[KNOB_COUNT] = {
-        [KNOB_BLOCK_SIZE] = "threads a block",
-        [KNOB_REGISTERS] = "registers or fewer",
-        [KNOB_SHARED_BYTES] = "shared bytes or fewer",
+    static const char *const phrases[KNOB_COUNT][2] = {
+        [KNOB_BLOCK_SIZE] = {"a block of ", " threads"},
+        [KNOB_REGISTERS] = {"at most ", " registers"},
+        [KNOB_SHARED_BYTES] = {"at most ", " shared bytes"},
     };
+    /* Room for more blocks is of no use to a grid that leaves most of the present room empty. */
+    if (occupancy->waves < 0.5)
+        return text_format("a larger grid; the GPU holds %s such blocks at once",
+                           FORMATTED(UNIT_COUNT, occupancy->resident_blocks));
     char *advice = NULL;
     for (int knob = KNOB_COUNT - 1; knob >= 0; knob--) {
         const struct occupancy_point *better = &occupancy->better[knob];
         if (isnan(better->pct))
             continue;
         AUTO_FREE char *before = advice;
-        advice = text_format("%s%s%s %s: %s", before ?: "", before ? "; " : "",
-                             FORMATTED(UNIT_COUNT, better->setting), phrases[knob],
-                             FORMATTED(UNIT_PERCENT, better->pct));
+        advice = text_format("%s%s%s%s%s gives %s", before ?: "", before ? "; " : "",
+                             phrases[knob][0], FORMATTED(UNIT_COUNT, better->setting),
+                             phrases[knob][1], FORMATTED(UNIT_PERCENT, better->pct));
     }
     return advice;
 }

@@ -32,7 +32,8 @@ struct occupancy {
     double theoretical_pct; /* NAN if the device is unknown. Then the rest means nothing. */
     int64_t blocks_per_sm;
     enum limiter limiter;
-    double waves;    /* The grid, over the blocks that the whole device holds at once. */
+    double resident_blocks; /* How many the whole device holds at once. */
+    double waves;           /* The grid, over that. */
     double tail_pct; /* The share of block slots left empty over all waves, the last included. */
     double grid_pct; /* The most that can be achieved with this grid: less, under one wave. */
     /* For each knob alone, a setting that raises occupancy: the best block size, and the smallest
@@ -62,5 +63,5 @@ struct error *occupancy_curves_load(sqlite3 *db, const struct occupancy *occupan
                                     struct occupancy_curves *out);
 void occupancy_curves_release(struct occupancy_curves *curves);
 
-/* What would raise it, such as "64 registers or fewer: 50%". NULL if nothing. The caller frees. */
+/* What would raise it, such as "at most 64 registers gives 50%", or NULL. The caller frees it. */
 char *occupancy_advice(const struct occupancy *occupancy);

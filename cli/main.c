@@ -44,6 +44,11 @@ static struct error *dispatch(int argc, char **argv, const struct command **comm
 }
 
 int main(int argc, char **argv) {
+    /* As large as a pipe holds, so that a long report takes few writes. */
+    static char buffer[1 << 16];
+    if (!isatty(STDOUT_FILENO))
+        setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+
     const struct command *command = NULL;
     int status = 0;
     CLEANUP(error_destroy_at) struct error *error = dispatch(argc - 1, argv + 1, &command, &status);

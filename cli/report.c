@@ -79,7 +79,8 @@ static struct error *write_document(const struct arguments *arguments, sqlite3 *
     const char *section = argument_text(arguments, "section");
     CLEANUP(kernel_set_destroy_at) struct kernel_set *kernels = NULL;
     TRY(kernel_set_load(db, &kernels));
-    struct report report = {db, arguments->operands[0], kernels, .by_name = section != NULL};
+    struct report report = {db, arguments->operands[0], kernels, .by_name = section != NULL,
+                            .for_people = format == FORMAT_TEXT || format == FORMAT_MARKDOWN};
     CLEANUP(document_destroy_at) struct document *document = NULL;
     TRY(report_build(&report, section, &document));
     if (argument_given(arguments, "table"))

@@ -140,12 +140,21 @@ struct table *section_add_table(struct section *section, const char *key, const 
 }
 
 void table_add_cells(struct table *table, const struct cell *cells, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        *VEC_ADD(&table->cells) = keep_cell(table->document, cells[i]);
+    bool is_limited = table->document->for_people && table->row_limit;
+    for (size_t i = 0; i < count; i++) {
+        if (is_limited && table->cells.count / table->column_count >= table->row_limit)
+            table->unkept_cells++;
+        else
+            *VEC_ADD(&table->cells) = keep_cell(table->document, cells[i]);
+    }
+}
+
+size_t table_next_column(const struct table *table) {
+    return (table->cells.count + table->unkept_cells) % table->column_count;
 }
 
 size_t table_row_count(const struct table *table) {
-    return table->cells.count / table->column_count;
+    return (table->cells.count + table->unkept_cells) / table->column_count;
 }
 
 const struct cell *table_row(const struct table *table, size_t row) {

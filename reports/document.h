@@ -55,6 +55,7 @@ struct table {
     const char *key;
     const char *title;      /* May be NULL. */
     VEC(struct cell) cells; /* Row by row. */
+    size_t unkept_cells;    /* Those after them, in a document for people. */
     /* People see this many rows and a count of the rest. Zero means all; TABLE_DETAIL none. */
     size_t row_limit;
     struct document *document;
@@ -92,6 +93,8 @@ struct section {
 struct document {
     const char *title; /* May be NULL. */
     VEC(struct section *) sections;
+    /* Only text or Markdown will be made of it, so rows past a limit are counted and not kept. */
+    bool for_people;
     struct text_pool *texts;
 };
 
@@ -123,6 +126,8 @@ struct table *section_add_table(struct section *section, const char *key, const 
 /* Adds cells in reading order. A row may be added in several calls. */
 void table_add_cells(struct table *table, const struct cell *cells, size_t count);
 
+/* The column of the next cell to be added. */
+size_t table_next_column(const struct table *table);
 size_t table_row_count(const struct table *table);
 const struct cell *table_row(const struct table *table, size_t row);
 bool cell_is_missing(const struct cell *cell);

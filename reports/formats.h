@@ -15,7 +15,8 @@ void table_write_csv(const struct table *table, FILE *out);
  * tables of their own. */
 void document_write_csv(const struct document *document, FILE *out);
 /* {"format": 1, SECTION: {FACT: value, TABLE: [{COLUMN: value}], "notes": [text]}}. A missing value
- * is null. Beside values stand "missing", "methods" and "errors", objects by key, where needed. */
+ * is null. Beside values stand "missing", "methods" (of those that are not exact) and "errors",
+ * objects by key, where needed. */
 void document_write_json(const struct document *document, FILE *out);
 
 /* For a page that draws any section: {"key", "title", "blocks": [...]}, with blocks

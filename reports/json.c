@@ -27,7 +27,8 @@ static struct cell missing_of(const struct cell *cell) {
 }
 
 static struct cell method_of(const struct cell *cell) {
-    return cell_text(cell_is_missing(cell) ? NULL : method_words[cell->number.method]);
+    enum method method = cell->number.method;
+    return cell_text(cell_is_missing(cell) || method == METHOD_EXACT ? NULL : method_words[method]);
 }
 
 static struct cell error_of(const struct cell *cell) {

@@ -43,7 +43,7 @@ struct cell cell_metric(enum metric metric, struct quantity quantity) {
 }
 
 void table_add_metrics(struct table *table, const struct measurement *measurement) {
-    for (size_t at = table->cells.count % table->column_count; at < table->column_count; at++) {
+    for (size_t at = table_next_column(table); at < table->column_count; at++) {
         enum metric metric = 0;
         while (metric < METRIC_COUNT && metric_table[metric].name != table->columns[at].key)
             metric++;

@@ -18,6 +18,7 @@ size_t report_row_limit(const struct report *report) {
 
 struct error *report_build(const struct report *report, const char *key, struct document **out) {
     CLEANUP(document_destroy_at) struct document *document = document_create(NULL);
+    document->for_people = report->for_people;
     for (const struct section_info *info = section_table; info->key; info++) {
         bool is_named = key && strcmp(key, info->key) == 0;
         if (key ? !is_named && info->build != section_notices : report->brief && !info->in_brief)
@@ -35,7 +36,8 @@ struct error *report_write_brief(sqlite3 *db, const char *path, FILE *out) {
     CLEANUP(kernel_set_destroy_at) struct kernel_set *kernels = NULL;
     TRY(kernel_set_load(db, &kernels));
     CLEANUP(document_destroy_at) struct document *document = NULL;
-    TRY(report_build(&(struct report){db, path, kernels, .brief = true}, NULL, &document));
+    struct report report = {db, path, kernels, .brief = true, .for_people = true};
+    TRY(report_build(&report, NULL, &document));
     document_write_text(document, out);
     return NULL;
 }

@@ -11,6 +11,7 @@ struct report {
     const struct kernel_set *kernels; /* With the run's facts and devices, in `capture`. */
     bool brief;                       /* For the short summary that ends a run. */
     bool by_name;                     /* The user asked for this section, so show more rows. */
+    bool for_people;                  /* As in `struct document`. */
 };
 
 struct section_info {

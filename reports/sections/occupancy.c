@@ -5,9 +5,10 @@
 static void add_row(struct table *table, const struct shape *shape) {
     const struct occupancy *occupancy = &shape->occupancy;
     bool known = !isnan(occupancy->theoretical_pct);
+    struct quantity achieved = shape_metric(shape, METRIC_ACHIEVED_OCCUPANCY);
     table_add_shape(table, shape, shape->stats.launches, shape->stats.total_ns);
     TABLE_ADD_ROW(table, cell_quantity(shape_metric(shape, METRIC_THEORETICAL_OCCUPANCY)),
-                  cell_quantity(shape_metric(shape, METRIC_ACHIEVED_OCCUPANCY)),
+                  cell_quantity(achieved), cell_text(method_words[achieved.method]),
                   cell_text(known ? limiter_words[occupancy->limiter] : NULL),
                   cell_number(occupancy->waves), cell_number(occupancy->tail_pct),
                   cell_number(shape->registers), cell_number(shape_shared_bytes(shape)),
@@ -31,6 +32,7 @@ struct error *section_occupancy(const struct report *report, struct section *sec
         SHAPE_COLUMNS,
         metric_column(METRIC_THEORETICAL_OCCUPANCY, "Theory", 0),
         metric_column(METRIC_ACHIEVED_OCCUPANCY, "Achieved", COLUMN_BAR),
+        {"method", "Method", UNIT_TEXT, COLUMN_DETAIL},
         {"limiter", "Limiter", UNIT_TEXT},
         {"waves", "Waves", UNIT_NUMBER},
         {"tail_pct", "Tail", UNIT_PERCENT},

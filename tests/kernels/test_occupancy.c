@@ -8,7 +8,7 @@ static void each_limiter_is_named_with_its_remedy(void **state) {
     TEST_SHAPE(db, "full");
     TEST_SHAPE(db, "registers", .registers = 128);
     TEST_SHAPE(db, "shared", .shared_bytes = 100 << 10);
-    TEST_SHAPE(db, "tiny", .threads = 32);
+    TEST_SHAPE(db, "tiny", .blocks = 9999, .threads = 32);
     LOADED(set, db);
     assert_near(OF(set, 1)->theoretical_pct, 100);
     assert_int_equal(OF(set, 1)->limiter, LIMITER_NONE);
