@@ -1,0 +1,123 @@
+"""Every subcommand and format, on synthetic captures of three sizes. This needs no GPU."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from figures import print_table, target_row
+from workers import Build
+
+# The arguments of spoolgen for the largest size of each kind of capture.
+CAPTURES = {
+    "launches": {"launches": 10_000_000, "copies": 100_000, "syncs": 100_000},
+    "kernels": {"launches": 1_000_000, "kernels": 10_000},
+    "allocations": {"launches": 1_000_000, "allocations": 1_000_000},
+    "faults": {"launches": 100_000, "faults": 1_000_000},
+    "ranges": {"launches": 1_000_000, "ranges": 1_000_000},
+}
+DIVISORS = (100, 10, 1)
+RANKS = 256
+
+# In order: later commands read what earlier ones wrote.
+COMMANDS = {
+    "recover": "recover spool -o a.db",
+    **{
+        f"report {form}": f"report a.db --format {form} -o out"
+        for form in ("text", "json", "markdown", "html")
+    },
+    "report csv": "report a.db --format csv --section kernels -o out",
+    "baseline": "baseline a.db -o baseline.json",
+    "gate": "gate a.db --baseline baseline.json --junit out --markdown out.md",
+    **{
+        f"diff {form}": f"diff a.db a.db --format {form}"
+        for form in ("text", "json", "markdown", "html")
+    },
+    **{f"export {form}": f"export a.db --format {form} -o out" for form in ("chrome", "folded")},
+    "query": "query a.db SELECT(count(*))FROM(kernels)",
+    "merge": "merge -o out.db a.db b.db",
+}
+QUICK_COMMANDS = ("report", "gate", "diff", "baseline")
+
+
+@dataclass
+class Cost:
+    seconds: float  # Of CPU time.
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def cost_of(command: list[str], folder: Path) -> Cost:
+    with open(folder / "out.log", "w") as output:
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        raise RuntimeError(f"{' '.join(command)}: {(folder / 'out.log').read_text()[-500:]}")
+    for written in folder.glob("out*"):
+        written.unlink()
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def write_spool(build: Build, folder: Path, settings: dict[str, int]) -> None:
+    shutil.rmtree(folder / "spool", ignore_errors=True)
+    arguments = [f"{key}={value}" for key, value in settings.items()]
+    cost_of([str(build.programs / "spoolgen"), "spool", *arguments], folder)
+
+
+def make_capture(build: Build, folder: Path, name: str, settings: dict[str, int]) -> str:
+    write_spool(build, folder, settings)
+    cost_of([build.gpuprof, "recover", "spool", "-o", name], folder)
+    return name
+
+
+def time_commands(build: Build, settings: dict[str, int]) -> dict[str, Cost]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        make_capture(build, folder, "b.db", {"rank": 1})
+        write_spool(build, folder, {**settings, "rank": 0})
+        return {
+            name: cost_of([build.gpuprof, *words.split()], folder)
+            for name, words in COMMANDS.items()
+        }
+
+
+def time_ranks(build: Build, count: int) -> Cost:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        ranks = [
+            make_capture(build, folder, f"{r}.db", {"launches": 10_000, "rank": r})
+            for r in range(count)
+        ]
+        return cost_of([build.gpuprof, "merge", "-o", "out.db", *ranks], folder)
+
+
+def launch_targets(costs: dict[str, Cost]) -> list[list[str]]:
+    rate = CAPTURES["launches"]["launches"] / costs["recover"].seconds / 1e6
+    rows = [target_row("Collector, analyses included: million launches a second", rate, 2, True)]
+    for command in QUICK_COMMANDS:
+        forms = [cost for name, cost in costs.items() if name.split()[0] == command]
+        what = f"{command} on 10 million launches, worst format"
+        rows.append(target_row(f"{what}: s", max(cost.seconds for cost in forms), 1))
+        rows.append(target_row(f"{what}: MB", max(cost.megabytes for cost in forms), 256))
+    return rows
+
+
+def measure(build: Build, kinds: list[str]) -> list[list[str]]:
+    """Prints a table for each kind of capture, and returns the rows of the targets."""
+    targets = []
+    for kind in (kind for kind in CAPTURES if kind in kinds):
+        sizes = [{key: n // divisor for key, n in CAPTURES[kind].items()} for divisor in DIVISORS]
+        costs = [time_commands(build, size) for size in sizes]
+        header = ["Command", *(f"{size[kind]:,} {kind}" for size in sizes)]
+        print_table(header, [[name, *(str(cost[name]) for cost in costs)] for name in COMMANDS])
+        if kind == "launches":
+            targets = launch_targets(costs[-1])
+    if "ranks" in kinds:
+        counts = (RANKS // 64, RANKS // 8, RANKS)
+        row = ["merge", *(str(time_ranks(build, count)) for count in counts)]
+        print_table(["Command", *(f"{count} ranks" for count in counts)], [row])
+    return targets

@@ -1,0 +1,58 @@
+/* The least that any CUPTI tracer costs: it turns on kernel, copy and memset records and throws
+ * them away. Name it in CUDA_INJECTION64_PATH. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/vec.h"
+#include "gpu/cupti.h"
+#include "gpu/driver.h"
+
+enum { BUFFER_BYTES = 4 << 20 };
+
+/* Buffers are reused, and cleared on CUPTI's thread, so that the program pays for neither. */
+static VEC(uint8_t *) spare;
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
+    pthread_mutex_lock(&spare_lock);
+    *buffer = spare.count ? spare.items[--spare.count] : calloc(1, BUFFER_BYTES);
+    pthread_mutex_unlock(&spare_lock);
+    *size = BUFFER_BYTES;
+    *max_records = 0;
+}
+
+static void discard_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                           size_t used) {
+    (void)context, (void)stream, (void)used;
+    memset(buffer, 0, size);
+    pthread_mutex_lock(&spare_lock);
+    *VEC_ADD(&spare) = buffer;
+    pthread_mutex_unlock(&spare_lock);
+}
+
+static struct error *start(void) {
+    uint8_t yes = 1;
+    size_t size = sizeof yes;
+    TRY(driver_load());
+    TRY(cupti_load(NULL));
+    TRY(CUPTI_CALL(ActivitySetAttribute, CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size,
+                   &yes));
+    TRY(CUPTI_CALL(ActivityRegisterCallbacks, lend_buffer, discard_buffer));
+    TRY(CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+    TRY(CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_MEMCPY));
+    return CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_MEMSET);
+}
+
+__attribute__((visibility("default"))) int InitializeInjection(void);
+
+/* A floor that traced nothing would pass for a very cheap one, so failure ends the program. */
+int InitializeInjection(void) {
+    struct error *error = start();
+    if (error) {
+        fprintf(stderr, "floor: %s\n", error->message);
+        _Exit(EXIT_FAILURE);
+    }
+    return 1;
+}

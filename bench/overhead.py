@@ -1,0 +1,118 @@
+"""The time that each profiler adds to a running program."""
+
+import random
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass, field
+
+from figures import Round, added, estimate, median_of, print_table, quotient, target_row
+from workers import (
+    BARE,
+    DEFAULT,
+    FLOOR,
+    PROTON,
+    TORCH_PROFILER,
+    TRACING,
+    Build,
+    Worker,
+    run_together,
+    start_workers,
+)
+
+
+@dataclass
+class Workload:
+    name: str
+    title: str
+    scale: float  # From seconds to the title's unit.
+    count: int  # In one turn.
+    # The most that gpuprof may add, as a multiple of what another tool adds or the bare program takes.
+    limits: dict[str, float] = field(default_factory=dict)
+    counting_s: float = 0  # Time for the default counters to be taken before the first round.
+    cores: int = 4
+
+
+NATIVE = [
+    Workload("storm", "Empty launch, µs", 1e6, 10_000, {FLOOR: 1.5}, counting_s=1),
+    Workload("threaded_storm", "Empty launch, 8 threads, µs", 1e6, 10_000, {FLOOR: 1.5}, cores=12),
+    Workload("graph", "Graph node, µs", 1e6, 20_000),
+    Workload("copies", "256-byte copy, µs", 1e6, 3000),
+    Workload("faults", "8 MiB faulted to and fro, ms", 1e3, 3, counting_s=1),
+]
+STEP_LIMITS = {FLOOR: 1.25, TORCH_PROFILER: 0.5, PROTON: 1}
+TORCH = [
+    Workload("launch_bound", "Launch-bound PyTorch step, ms", 1e3, 5, STEP_LIMITS, counting_s=5),
+    Workload("gpu_bound", "GPU-bound PyTorch step, ms", 1e3, 2, {BARE: 0.01}, counting_s=3),
+    Workload("untuned", "Untuned: decoding 50 tokens, ms", 1e3, 3, counting_s=2),
+]
+TRIVIAL = Workload("trivial", "Trivial program, start to report, ms", 1e3, 1)
+
+Results = dict[str, list[list[Round]]]
+
+
+def shuffled(tools: list[str]) -> list[str]:
+    return random.sample(tools, len(tools))
+
+
+def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> list[Round]:
+    name, count = workload.name, workload.count
+    run_together(workers.values(), name, count)
+    for worker in workers.values():
+        worker.pin(workload.cores)
+    deadline = time.monotonic() + workload.counting_s
+    while DEFAULT in workers and time.monotonic() < deadline:
+        workers[DEFAULT].run(name, count)
+    return [
+        {tool: workers[tool].run(name, count) / count for tool in shuffled(list(workers))}
+        for _ in range(rounds)
+    ]
+
+
+def measure_session(
+    build: Build, command: list[str], tools: list[str], workloads: list[Workload], rounds: int
+) -> dict[str, list[Round]]:
+    with start_workers(build, command, tools) as workers:
+        return {workload.name: take_turns(workers, workload, rounds) for workload in workloads}
+
+
+def measure_trivial(build: Build, rounds: int) -> list[Round]:
+    def seconds(tool: str) -> float:
+        command = build.under(tool, [str(build.prefix / "lib/gpuprof/samples/cooperative")])
+        with tempfile.TemporaryDirectory() as folder:
+            start = time.monotonic()
+            subprocess.run(command, cwd=folder, capture_output=True, check=True)
+            return time.monotonic() - start
+
+    tools = [BARE, FLOOR, TRACING]
+    return [{tool: seconds(tool) for tool in shuffled(tools)} for _ in range(rounds)]
+
+
+def print_costs(results: Results) -> None:
+    tools = [FLOOR, TRACING, DEFAULT, TORCH_PROFILER, PROTON]
+    rows = []
+    for workload in (w for w in [*NATIVE, *TORCH, TRIVIAL] if w.name in results):
+        sessions, scale = results[workload.name], workload.scale
+        costs = [
+            str(estimate(sessions, added(tool, BARE, scale))) if tool in sessions[0][0] else ""
+            for tool in tools
+        ]
+        rows.append([workload.title, str(estimate(sessions, median_of(BARE, scale))), *costs])
+    if rows:
+        print_table(["Workload", "Bare", *(f"Added by {tool}" for tool in tools)], rows)
+
+
+def targets(results: Results) -> list[list[str]]:
+    rows = []
+    for workload in (w for w in NATIVE + TORCH if w.name in results):
+        sessions = results[workload.name]
+        ours = added(DEFAULT if DEFAULT in sessions[0][0] else TRACING, BARE)
+        for tool, limit in workload.limits.items():
+            if tool in sessions[0][0]:
+                theirs = median_of(BARE) if tool == BARE else added(tool, BARE)
+                what = f"{workload.title.rpartition(',')[0]}: time added, over {tool}'s"
+                rows.append(target_row(what, estimate(sessions, quotient(ours, theirs)), limit))
+    if TRIVIAL.name in results:
+        cost = estimate(results[TRIVIAL.name], added(TRACING, BARE, TRIVIAL.scale))
+        rows.append(target_row("Trivial program: ms added", cost, 150))
+    return rows

@@ -1,0 +1,113 @@
+"""Measures gpuprof against its targets and its peers, and prints the tables of docs/performance.md."""
+
+import argparse
+import ctypes
+import json
+import sys
+from pathlib import Path
+
+import answers
+import commands
+import overhead
+from figures import print_table, print_targets
+from workers import BARE, DEFAULT, FLOOR, PROTON, TORCH_PROFILER, TRACING, Build
+
+ANSWERS = {
+    "counters": answers.measure_counters,
+    "exit": answers.measure_exit,
+    "long": answers.measure_long_run,
+}
+GPU_PARTS = ["native", "torch", "trivial", *ANSWERS]
+COMMAND_PARTS = [*commands.CAPTURES, "ranks"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    def folder(text: str) -> Path:
+        return Path(text).resolve()
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add(
+        "parts",
+        nargs="*",
+        help=f"with a GPU: {' '.join(GPU_PARTS)}; without: {' '.join(COMMAND_PARTS)}",
+    )
+    add("--prefix", type=folder, default="build", help="a build or install tree")
+    add("--programs", type=folder, help="the built benchmark programs (PREFIX/bench)")
+    add("--rounds", type=int, default=12, help="turns that each tool takes in a session")
+    add("--sessions", type=int, default=3, help="sets of processes for each workload")
+    add(
+        "--tiny",
+        action="store_true",
+        help="only the storms and one PyTorch step, against the floor",
+    )
+    add("--raw", type=Path, help="write every timing to this JSON file")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - {*GPU_PARTS, *COMMAND_PARTS}:
+        parser.error(f"no such part: {' '.join(unknown)}")
+    return arguments
+
+
+def open_gpu() -> bool:
+    """Keeping the driver open spares each program the start of the GPU itself."""
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
+    except OSError:
+        return False
+
+
+def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> overhead.Results:
+    if part == "trivial":
+        return {part: [overhead.measure_trivial(build, arguments.rounds)]}
+    native, tools = part == "native", [BARE, FLOOR, TRACING]
+    command, workloads = (
+        (build.native, overhead.NATIVE) if native else (build.torch, overhead.TORCH)
+    )
+    if arguments.tiny:
+        workloads = [workload for workload in workloads if FLOOR in workload.limits]
+    else:
+        tools += [DEFAULT] if native else [DEFAULT, TORCH_PROFILER, PROTON]
+    sessions = [
+        overhead.measure_session(build, command, tools, workloads, arguments.rounds)
+        for _ in range(1 if arguments.tiny else arguments.sessions)
+    ]
+    return {workload.name: [s[workload.name] for s in sessions] for workload in workloads}
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    build = Build(arguments.prefix, arguments.programs or arguments.prefix / "bench")
+    parts = arguments.parts or (
+        ["native", "torch"] if arguments.tiny else GPU_PARTS + COMMAND_PARTS
+    )
+    gpu_parts = [part for part in parts if part in GPU_PARTS]
+    if gpu_parts and not open_gpu():
+        print(f"No GPU: leaving out {', '.join(gpu_parts)}.\n")
+        gpu_parts = []
+
+    results: overhead.Results = {}
+    facts: answers.Facts = {}
+    status = 0
+    for part in gpu_parts:
+        try:
+            if part in ANSWERS:
+                facts |= ANSWERS[part](build)
+            else:
+                results |= measure_overhead(build, part, arguments)
+        except RuntimeError as error:
+            print(f"{part}: {error}", file=sys.stderr)
+            status = 1
+        if arguments.raw:
+            arguments.raw.write_text(json.dumps({"rounds": results, "facts": facts}))
+
+    overhead.print_costs(results)
+    if facts:
+        print_table(["What", "Measured"], [[key, f"{value:.6g}"] for key, value in facts.items()])
+    print_targets(
+        overhead.targets(results) + answers.targets(facts) + commands.measure(build, parts)
+    )
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,131 @@
+"""Programs under each profiler, kept alive so that they can take short turns.
+
+A worker prints its process id when it is ready. Then for each line `WORKLOAD COUNT` on its input it
+does that much work and prints the seconds taken. It exits at the end of its input.
+"""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+BARE, FLOOR, TORCH_PROFILER, PROTON = "bare", "floor", "torch.profiler", "proton"
+TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
+
+
+@dataclass
+class Build:
+    prefix: Path
+    programs: Path
+
+    @property
+    def gpuprof(self) -> str:
+        return str(self.prefix / "bin/gpuprof")
+
+    @property
+    def native(self) -> list[str]:
+        return [str(self.programs / "workloads")]
+
+    @property
+    def torch(self) -> list[str]:
+        return [sys.executable, str(Path(__file__).resolve().with_name("torch_workloads.py"))]
+
+    def under(self, tool: str, command: list[str]) -> list[str]:
+        if tool in (TRACING, DEFAULT):
+            return [self.gpuprof, "run", *tool.split()[1:], "--force", "-o", "run.db", *command]
+        if tool == FLOOR:
+            return ["env", f"CUDA_INJECTION64_PATH={self.programs / 'libfloor.so'}", *command]
+        return command if tool == BARE else [*command, tool]
+
+
+def pin(pid: int, cores: Iterable[int]) -> None:
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread), cores)
+
+
+class Worker:
+    def __init__(self, tool: str, command: list[str], folder: Path) -> None:
+        self.tool, self.folder, self.pid = tool, folder, 0
+        with open(folder / "stderr", "w") as errors:
+            self.process = subprocess.Popen(
+                command,
+                cwd=folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                start_new_session=True,
+            )
+        assert self.process.stdin and self.process.stdout
+        self.input, self.output = self.process.stdin, self.process.stdout
+
+    def ask(self, workload: str, count: int) -> None:
+        print(workload, count, file=self.input, flush=True)
+
+    def answer(self) -> float:
+        line = self.output.readline()
+        if not line:
+            raise RuntimeError(
+                f"{self.tool} failed: {(self.folder / 'stderr').read_text()[-2000:]}"
+            )
+        return float(line)
+
+    def run(self, workload: str, count: int) -> float:
+        self.ask(workload, count)
+        return self.answer()
+
+    def pin(self, count: int) -> None:
+        """Gives every program the same `count` cores, and a collector the rest."""
+        cores = sorted(os.sched_getaffinity(0))
+        pin(self.process.pid, cores[:-count] or cores)
+        pin(self.pid, cores[-count:])
+
+    def finish(self) -> float:
+        """Ends the program. Returns the seconds from its exit until gpuprof's."""
+        program = os.pidfd_open(self.pid)
+        self.input.close()
+        select.select([program], [], [])
+        exited = time.monotonic()
+        os.close(program)
+        if self.process.wait():
+            raise RuntimeError(
+                f"{self.tool} failed: {(self.folder / 'stderr').read_text()[-2000:]}"
+            )
+        return time.monotonic() - exited
+
+    def kill(self) -> None:
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+
+
+@contextmanager
+def start_workers(
+    build: Build, command: list[str], tools: list[str]
+) -> Iterator[dict[str, Worker]]:
+    """They start side by side, so that PyTorch's import is waited for only once."""
+    with ExitStack() as stack:
+        workers = {}
+        for tool in tools:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            workers[tool] = Worker(tool, build.under(tool, command), folder)
+            stack.callback(workers[tool].kill)
+        for worker in workers.values():
+            worker.pid = int(worker.answer())
+        yield workers
+
+
+def run_together(workers: Iterable[Worker], workload: str, count: int) -> None:
+    workers = list(workers)
+    for worker in workers:
+        worker.ask(workload, count)
+    for worker in workers:
+        worker.answer()
