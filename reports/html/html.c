@@ -1,0 +1,66 @@
+#include "reports/html/html.h"
+
+#include "analyzer/compare/comparison.h"
+#include "reports/formats.h"
+#include "reports/html/events.h"
+
+struct error *html_write_report(sqlite3 *db, const char *path, FILE *out) {
+    CLEANUP(kernel_set_destroy_at) struct kernel_set *kernels = NULL;
+    TRY(kernel_set_load(db, &kernels));
+    CLEANUP(timeline_clear) struct timeline timeline = {0};
+    TRY(timeline_load(db, &timeline));
+    CLEANUP(memory_clear) struct memory memory = {0};
+    TRY(memory_load(db, &memory));
+    TRY(memory_load_usage(db, &memory));
+
+    const struct report report = {.db = db, .path = path, .kernels = kernels, .by_name = true};
+    json_auto_t *page = must(json_object());
+    put_run(page, &report, &timeline.whole);
+    put_memory(page, &memory);
+    TRY(put_findings(page, db));
+    TRY(put_sections(page, &report));
+    TRY(put_kernels(page, &report));
+    TRY(put_unified(page, db));
+    TRY(put_stacks(page, db));
+    TRY(put_source(page, db));
+    CLEANUP(event_columns_clear) struct event_columns columns = {0};
+    TRY(put_timeline(page, &report, &timeline, &columns));
+
+    payload_write_page(page, out);
+    event_columns_write(&columns, out);
+    return NULL;
+}
+
+static void put_side(json_t *object, const struct profile *profile) {
+    PUT(object, "file", basename(profile->path));
+    PUT_MEMBER(object, profile, command);
+    PUT_MEMBER(object, profile, card);
+    put_ceilings(object, profile->ceilings);
+}
+
+static void put_place(json_t *object, struct roofline_place place, double total_ns) {
+    PUT_MEMBER(object, &place, intensity);
+    PUT_MEMBER(object, &place, flop_rate);
+    PUT(object, "total_ns", total_ns);
+}
+
+struct error *html_write_diff(const struct comparison *comparison, const struct document *document,
+                              FILE *out) {
+    json_auto_t *page = must(json_object());
+    json_t *diff = put_object(page, "diff");
+    put_side(put_object(diff, "before"), comparison->before);
+    put_side(put_object(diff, "after"), comparison->after);
+    json_t *kernels = put_array(diff, "kernels");
+    VEC_FOREACH (pair, &comparison->kernels) {
+        json_t *kernel = append_object(kernels);
+        PUT_MEMBER(kernel, pair->kernel, short_name);
+        put_place(put_object(kernel, "before"), pair->from, pair->before_ns);
+        put_place(put_object(kernel, "after"), pair->to, pair->after_ns);
+    }
+    json_t *sections = put_array(diff, "sections");
+    VEC_FOREACH (section, &document->sections)
+        if ((*section)->blocks.count)
+            APPEND(sections, section_to_json(*section, PAGE_ROWS));
+    payload_write_page(page, out);
+    return NULL;
+}

@@ -1,0 +1,119 @@
+/* The overview: the run, its findings, and sections that the page draws as they are laid out. */
+#include "analyzer/findings.h"
+#include "reports/formats.h"
+#include "reports/html/parts.h"
+
+static void put_share(json_t *shares, const char *key, const char *label, int64_t ns) {
+    json_t *share = append_object(shares);
+    PUT(share, "key", key);
+    PUT(share, "label", label);
+    PUT(share, "ns", ns);
+}
+
+static void put_time(json_t *time, const struct time_split *split) {
+    PUT_MEMBER(time, split, wall_ns);
+    PUT_MEMBER(time, split, busy_ns);
+    json_t *parts = put_array(time, "parts");
+    for (int i = 0; i < TIME_PART_COUNT; i++)
+        put_share(parts, time_part_keys[i], time_part_labels[i], split->part_ns[i]);
+    json_t *idle = put_array(time, "idle");
+    for (int i = 0; i < IDLE_CAUSE_COUNT; i++)
+        put_share(idle, idle_cause_keys[i], idle_cause_labels[i], split->idle_ns[i]);
+}
+
+static void put_devices(json_t *devices, const struct kernel_set *kernels) {
+    VEC_FOREACH (device, &kernels->capture->devices) {
+        json_t *object = append_object(devices);
+        PUT_MEMBER(object, device, id);
+        PUT_MEMBER(object, device, name);
+#define X(column) PUT_MEMBER(object, device, column);
+        DEVICE_NUMBERS(X)
+#undef X
+        double ceilings[CEILING_COUNT];
+        roofline_device_ceilings(kernels, device, ceilings);
+        put_ceilings(object, ceilings);
+    }
+}
+
+void put_ceilings(json_t *object, const double *ceilings) {
+    json_t *list = put_array(object, "ceilings");
+    for (int i = 0; i < CEILING_COUNT; i++) {
+        if (!(ceilings[i] > 0 && isfinite(ceilings[i])))
+            continue;
+        json_t *ceiling = append_object(list);
+        PUT(ceiling, "key", ceiling_keys[i]);
+        PUT(ceiling, "title", ceiling_titles[i]);
+        PUT(ceiling, "is_memory", (bool)(i < CEILING_FIRST_COMPUTE));
+        PUT(ceiling, "peak", ceilings[i]);
+    }
+}
+
+void put_run(json_t *page, const struct report *report, const struct time_split *split) {
+    const struct capture *capture = report->kernels->capture;
+    json_t *run = put_object(page, "run");
+    /* The file may be mailed, and the folders around it are nobody's business. */
+    PUT(run, "file", basename(report->path));
+    PUT_MEMBER(run, capture, command);
+    PUT_MEMBER(run, capture, host);
+    PUT_MEMBER(run, capture, gpuprof_version);
+    PUT_MEMBER(run, capture, cupti_version);
+    PUT_MEMBER(run, capture, driver_version);
+    PUT_MEMBER(run, capture, counters);
+    PUT_MEMBER(run, capture, complete);
+    PUT_MEMBER(run, capture, incomplete_reason);
+    PUT_MEMBER(run, capture, exit_status);
+    PUT_MEMBER(run, capture, lost_records);
+    PUT_MEMBER(run, capture, processes);
+    json_t *notices = put_array(run, "notices");
+    VEC_FOREACH (notice, &capture->notices)
+        APPEND(notices, *notice);
+    put_time(put_object(page, "time"), split);
+    put_devices(put_array(page, "devices"), report->kernels);
+}
+
+struct error *put_findings(json_t *page, sqlite3 *db) {
+    CLEANUP(findings_clear) struct findings findings = {0};
+    TRY(findings_load(db, &findings));
+    json_t *list = put_array(page, "findings");
+    VEC_FOREACH (finding, &findings.list) {
+        json_t *object = append_object(list);
+        PUT_MEMBER(object, finding, rule);
+        PUT_MEMBER(object, finding, title);
+        PUT_MEMBER(object, finding, section);
+        PUT_MEMBER(object, finding, subject);
+        PUT_MEMBER(object, finding, site);
+        PUT_MEMBER(object, finding, saving_ns);
+        PUT_MEMBER(object, finding, stake_ns);
+        PUT_MEMBER(object, finding, evidence);
+        PUT_MEMBER(object, finding, fix);
+        PUT_MEMBER(object, finding, command);
+        PUT_MEMBER(object, finding, function_id);
+        PUT_MEMBER(object, finding, shape_id);
+        PUT_MEMBER(object, finding, stack_id);
+        PUT_MEMBER(object, finding, allocation_id);
+    }
+    return NULL;
+}
+
+static bool has_own_view(const char *key) {
+    static const char *const keys[] = {"findings", "kernels", "occupancy", "coalescing",
+                                       "roofline", "memory",  "unified",   "source"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(key, keys[i]) == 0)
+            return true;
+    return false;
+}
+
+struct error *put_sections(json_t *page, const struct report *report) {
+    CLEANUP(document_destroy_at) struct document *document = document_create(NULL);
+    json_t *sections = put_array(page, "sections");
+    for (const struct section_info *info = section_table; info->key; info++) {
+        if (has_own_view(info->key))
+            continue;
+        struct section *section = document_add_section(document, info->key, info->title);
+        TRY(info->build(report, section));
+        if (section->blocks.count)
+            APPEND(sections, section_to_json(section, PAGE_ROWS));
+    }
+    return NULL;
+}
