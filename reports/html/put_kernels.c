@@ -34,7 +34,10 @@ static void put_measurement(json_t *object, const struct measurement *measuremen
     PUT_MEMBER(object, measurement, launches);
     PUT_MEMBER(object, measurement, total_ns);
     PUT(object, "bound", bound_words[roofline->bound]);
-    PUT(object, "precision", ceiling_keys[roofline->precision]);
+    PUT_MEMBER(object, roofline, flop_rate);
+    PUT_MEMBER(object, roofline, intensity);
+    PUT_MEMBER(object, roofline, l2_intensity);
+    PUT_MEMBER(object, roofline, is_upper_bound);
     PUT_MEMBER(object, roofline, busiest_unit);
     PUT_MEMBER(object, roofline, busiest_pct);
     json_t *metrics = put_object(object, "metrics");
@@ -141,6 +144,7 @@ struct error *put_kernels(json_t *page, const struct report *report) {
         json_t *object = put_object(metrics, info->name);
         PUT_MEMBER(object, info, title);
         PUT_MEMBER(object, info, explanation);
+        PUT(object, "formula", info->formula_text);
         PUT(object, "unit", unit_names[info->unit]);
     }
     json_t *totals = put_object(page, "totals");

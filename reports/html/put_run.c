@@ -83,7 +83,6 @@ struct error *put_findings(json_t *page, sqlite3 *db) {
         PUT_MEMBER(object, finding, subject);
         PUT_MEMBER(object, finding, site);
         PUT_MEMBER(object, finding, saving_ns);
-        PUT_MEMBER(object, finding, stake_ns);
         PUT_MEMBER(object, finding, evidence);
         PUT_MEMBER(object, finding, fix);
         PUT_MEMBER(object, finding, command);
@@ -96,8 +95,8 @@ struct error *put_findings(json_t *page, sqlite3 *db) {
 }
 
 static bool has_own_view(const char *key) {
-    static const char *const keys[] = {"findings", "kernels", "occupancy", "coalescing",
-                                       "roofline", "memory",  "unified",   "source"};
+    static const char *const keys[] = {"notices",  "findings", "occupancy", "coalescing",
+                                       "roofline", "memory",   "unified",   "source"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (strcmp(key, keys[i]) == 0)
             return true;

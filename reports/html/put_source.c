@@ -4,8 +4,6 @@
 
 static void put_counts(json_t *object, const struct source_counts *counts) {
     PUT_MEMBER(object, counts, stall_samples);
-    PUT_MEMBER(object, counts, excess_sectors);
-    PUT_MEMBER(object, counts, excess_wavefronts);
     PUT(object, "sectors", counts->sass[SASS_SECTORS]);
     PUT(object, "ideal_sectors", counts->sass[SASS_IDEAL_SECTORS]);
     PUT(object, "wavefronts", counts->sass[SASS_WAVEFRONTS]);

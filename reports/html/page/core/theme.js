@@ -36,10 +36,3 @@ export function colour(name) {
 
 /** @param {number} size */
 export const canvasFont = (size) => `${size}px ${colour("sans")}`;
-
-/** One of `count` shades, always the same for a name. @param {string} name @param {number} count */
-export function shadeOf(name, count) {
-  let hash = 0;
-  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 65521;
-  return (hash % count) + 1;
-}

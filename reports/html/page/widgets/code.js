@@ -1,0 +1,53 @@
+// Kernels, sites and call stacks, wherever they are named.
+import { h } from "page/core/dom.js";
+import { shortened } from "page/core/format.js";
+import { href } from "page/core/route.js";
+
+/** @import { Frame, Kernel, Report, Shape } from "page/types.js" */
+
+/** @param {Kernel} kernel @param {Shape} [shape] */
+export function kernelLink(kernel, shape) {
+  const target = href("kernels", { id: kernel.id, shape: shape?.id });
+  return h("a", { class: "name", href: target, title: shortened(kernel.name, 600) }, kernel.short_name);
+}
+
+/** A kernel's name over its shape, as a link to that shape in a view. @param {Shape} shape @param {string} target */
+export function shapeLink(shape, target) {
+  const title = shortened(shape.kernel.name, 600);
+  const link = h("a", { class: "name", href: target, title }, shape.kernel.short_name);
+  return [link, h("code", { class: "under" }, shape.label)];
+}
+
+/** @param {Report} report @param {number} stackId */
+export const siteOf = (report, stackId) => report.stacks[stackId]?.site ?? null;
+
+/** @param {Frame} frame */
+export function placeOfFrame({ file, line, module }) {
+  return file ? `${file.slice(file.lastIndexOf("/") + 1)}${line ? `:${line}` : ""}` : (module ?? "");
+}
+
+/** Innermost first, with the program's own frames in bold. @param {Report} report @param {number} stackId */
+export function stackList(report, stackId) {
+  const frames = report.stacks[stackId]?.frames.map((index) => report.frames[index]) ?? [];
+  if (frames.length === 0) return h("p", { class: "muted" }, "No call stack was recorded.");
+  const items = frames.map((frame) =>
+    h(
+      "li",
+      { class: frame.is_user ? "own" : null },
+      h("span", { title: frame.function }, frame.function ?? "(no symbol)"),
+      h("span", { title: frame.file }, placeOfFrame(frame)),
+    ),
+  );
+  return h("ol", { class: "frames" }, items);
+}
+
+/** A site that opens to its call stack. @param {Report} report @param {number} stackId */
+export function siteWithStack(report, stackId, site = siteOf(report, stackId)) {
+  const text = site ? h("code", {}, site) : h("span", { class: "muted" }, "Unknown site");
+  if (!report.stacks[stackId]?.frames.length) return text;
+  const details = h("details", { class: "site" }, h("summary", {}, text));
+  details.addEventListener("toggle", () => details.append(stackList(report, stackId)), {
+    once: true,
+  });
+  return details;
+}

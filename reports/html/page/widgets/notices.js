@@ -1,0 +1,49 @@
+// What the reader must know before trusting the numbers.
+import { h } from "page/core/dom.js";
+import { capitalised, counted, format } from "page/core/format.js";
+import { notice, prose } from "page/widgets/blocks.js";
+import { term } from "page/widgets/tip.js";
+
+/** @import { Report } from "page/types.js" */
+
+/** @type {Record<string, string>} */
+const EVENT_NAMES = {
+  launches: "kernel launches",
+  transfers: "copies and memsets",
+  calls: "other CUDA calls",
+  range_spans: "NVTX ranges",
+  spans: "profiler and module-load spans",
+  unified_events: "faults and migrations",
+};
+
+/** @param {Report} report */
+export function reductionNotice({ timeline, run }) {
+  if (timeline.reductions.length === 0) return null;
+  const amounts = timeline.reductions.map(
+    ({ table, grouped }) => `${format(grouped, "count")} ${EVENT_NAMES[table]}`,
+  );
+  return notice(
+    "plain",
+    h("b", {}, "The timeline was reduced for display. "),
+    [`It shows ${amounts.join(" and ")} in `, term("group", "groups")],
+    ". The start, middle and end of the run and its longest events are in full detail, and all totals are exact. ",
+    prose(`\`gpuprof export ${run.file} --format chrome\` has every event.`),
+  );
+}
+
+/** @param {Report} report */
+export function captureNotices({ run }) {
+  const reason = run.incomplete_reason && `${capitalised(run.incomplete_reason).replace(/\.$/, "")}. `;
+  return [
+    !run.complete &&
+      notice(
+        "warning",
+        [h("b", {}, "This capture is incomplete. "), reason],
+        "The numbers cover only what was recorded.",
+      ),
+    run.lost_records > 0 &&
+      notice("warning", `${counted(run.lost_records, "record was", "records were")} lost or had no times.`),
+    Boolean(run.exit_status) && notice("warning", `The program ended with status ${run.exit_status}.`),
+    run.notices.map((text) => notice("plain", prose(text))),
+  ];
+}

@@ -1,0 +1,74 @@
+// Draws any section of the text report; see reports/document.h.
+import { h } from "page/core/dom.js";
+import { counted, format } from "page/core/format.js";
+import { card, facts, meter, notice, prose, remark } from "page/widgets/blocks.js";
+import { quantityText } from "page/widgets/metric.js";
+import { table } from "page/widgets/table.js";
+
+/** @import { Child } from "page/core/dom.js" */
+/** @import { Cell, Context, FullCell, Section, SectionColumn, SectionTable } from "page/types.js" */
+
+const [DETAIL, PROSE, BAR, SIGNED] = [1, 4, 8, 16];
+
+/** @param {Cell} cell @returns {FullCell} */
+const full = (cell) => (cell !== null && typeof cell === "object" ? cell : { value: cell });
+
+/** @param {Cell} someCell @param {SectionColumn} column @returns {Child} */
+function cellContent(someCell, column) {
+  const cell = full(someCell);
+  const { value, brief, tone, unit = column.unit } = cell;
+  if (typeof value === "string" || brief) {
+    const title = brief && typeof value === "string" ? value : null;
+    return h("span", { class: tone, title }, brief ?? value);
+  }
+  if (value == null && !cell.missing) return null;
+  const sign = column.flags & SIGNED && value && value > 0 ? "+" : "";
+  const text = h("span", { class: tone }, sign, quantityText({ ...cell, value }, unit));
+  return column.flags & BAR ? meter(value, text) : text;
+}
+
+/** @param {SectionTable} block @param {Context} context @param {string} key */
+function sectionTable({ title, columns, rows, row_count: count }, context, key) {
+  const shown = columns
+    .map((column, i) => ({ ...column, i }))
+    .filter(({ flags, i }) => !(flags & DETAIL) && rows.some((row) => full(row[i]).value != null));
+  if (shown.length === 0) return null;
+  const drawn = shown.map(({ i, ...column }) => ({
+    title: column.title ?? "",
+    unit: column.unit === "text" ? undefined : column.unit,
+    wraps: column.unit === "text" || Boolean(column.flags & PROSE),
+    value: (/** @type {Cell[]} */ row) => full(row[i]).value,
+    cell: (/** @type {Cell[]} */ row) => cellContent(row[i], column),
+  }));
+  return [
+    title && h("h3", {}, title),
+    table(rows, drawn, { context, key, limit: 20 }),
+    count > rows.length &&
+      remark(
+        `The first ${format(rows.length, "count")} of ${counted(count, "row")}. `,
+        prose("`--format csv` or `--format json` gives them all."),
+      ),
+  ];
+}
+
+/** @param {Section} section @param {Context} context */
+export function sectionCard({ key, title, blocks }, context) {
+  /** @type {[Child, Child][]} */
+  let pairs = [];
+  const children = blocks.map((block, i) => {
+    if (block.kind === "table") return sectionTable(block, context, `${key}.${block.key}`);
+    if (block.kind === "note")
+      return !block.tone || block.tone === "plain"
+        ? remark(prose(block.text))
+        : notice(block.tone, prose(block.text));
+    const content = cellContent(block.cell, block.column);
+    if (block.column.title && content) pairs.push([block.column.title, content]);
+    if (blocks[i + 1]?.kind === "fact" || pairs.length === 0) return null;
+    const list = facts(pairs);
+    pairs = [];
+    return list;
+  });
+  const element = card(title, null, children);
+  element.id = `section-${key}`;
+  return element;
+}
