@@ -1,10 +1,5 @@
 // The page's data, as the C files of reports/html/ write it. What is unknown is null.
 import type { Events } from "page/timeline/events.js";
-import type Chart from "uplot";
-
-declare global {
-  const uPlot: typeof Chart;
-}
 
 export interface Stats {
   launches: number;

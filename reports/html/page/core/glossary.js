@@ -61,7 +61,8 @@ export const GLOSSARY = {
   saving: "An estimate of the time that the fix would take off the whole run.",
   "NVTX range": "A span of host time that the program named itself, such as a training step.",
   "CUDA call": "Time that a host thread spent in CUDA: launching, copying, allocating or waiting.",
-  "launch latency": "From the start of the call to the start on the GPU, time in the queue included.",
+  "launch latency":
+    "From the start of the call to the start on the GPU, time in the queue included.",
   copy:
     "Copies and memsets. A copy from or to pageable (ordinary) host memory is slower than one " +
     "with pinned memory, and cannot overlap kernels.",

@@ -43,10 +43,14 @@ function axis(unit) {
     ticks: { ...line, size: 4 },
     values: (_, splits) =>
       splits.map((value) =>
-        unit === "instant" ? instant(value, splits[1] - splits[0], splits.at(-1)) : tick(value, unit),
+        unit === "instant"
+          ? instant(value, splits[1] - splits[0], splits.at(-1))
+          : tick(value, unit),
       ),
     ...(unit === "bytes" && { incrs: POWERS_OF_TWO }),
-    ...(unit === "count" && { incrs: POWERS_OF_TWO.map((_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3)) }),
+    ...(unit === "count" && {
+      incrs: POWERS_OF_TWO.map((_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3)),
+    }),
   };
 }
 

@@ -37,7 +37,10 @@ function drawAll(context, { left, top, width, amounts: [cpu, gpu, toGpu, toHost]
  * @param {ManagedAllocation} allocation @param {number} layer An index of MAP_LAYERS, or -1 for all.
  */
 export function faultMap(viewContext, { map_columns: columns, map_rows: rows }, allocation, layer) {
-  const canvas = h("canvas", { role: "img", "aria-label": "Faults and migrations by address and time" });
+  const canvas = h("canvas", {
+    role: "img",
+    "aria-label": "Faults and migrations by address and time",
+  });
   const element = h("div", { class: "fault-map" }, canvas);
   const { map, bytes, first_ns: first } = allocation;
   const length = allocation.last_ns - first;
@@ -87,7 +90,9 @@ export function faultMap(viewContext, { map_columns: columns, map_rows: rows }, 
       if (!cell) return hideTip();
       const where = `${format((bytes * row) / rows, "bytes")} in, at ${timeAt(column / columns)}`;
       const amounts = facts(
-        MAP_LAYERS.map(({ title, unit }, i) => cell.amounts[i] > 0 && [title, format(cell.amounts[i], unit)]),
+        MAP_LAYERS.map(
+          ({ title, unit }, i) => cell.amounts[i] > 0 && [title, format(cell.amounts[i], unit)],
+        ),
       );
       showTip([h("b", {}, where), amounts], event);
     };

@@ -40,7 +40,11 @@ function marker(look, x, y, r) {
 
 /** For a legend. @param {string} look */
 export const markerIcon = (look) =>
-  svg("svg", { class: "roofline", width: 16, height: 14, "aria-hidden": "true" }, marker(look, 7, 8, 5));
+  svg(
+    "svg",
+    { class: "roofline", width: 16, height: 14, "aria-hidden": "true" },
+    marker(look, 7, 8, 5),
+  );
 
 /** @param {Frame} frame @param {Place} place @param {Place} error */
 function errorBars({ x, y }, { intensity, rate }, error) {

@@ -57,7 +57,11 @@ export function drawAxes({ box, x, y }, xTitle) {
     ]),
     y.decades.map((value) => [
       svg("path", { d: `M${box.left} ${y.at(value)}H${box.right}` }),
-      svg("text", { x: box.left - 8, y: y.at(value) + 4, "text-anchor": "end" }, tick(value, "flop/s")),
+      svg(
+        "text",
+        { x: box.left - 8, y: y.at(value) + 4, "text-anchor": "end" },
+        tick(value, "flop/s"),
+      ),
     ]),
     svg("text", { x: middleX, y: box.bottom + 38, "text-anchor": "middle" }, xTitle),
   );
@@ -75,7 +79,12 @@ function drawSlope({ x, y, roofs }, space, slope, chosen) {
   /** The spots that the label would cover. @param {number} offset */
   const spots = (offset) =>
     Array.from({ length: length / 8 + 2 }, (_, i) =>
-      boxAround(x1 + (offset + 8 * i) * across + 9 * down, y1 + (offset + 8 * i) * down - 9 * across, 6));
+      boxAround(
+        x1 + (offset + 8 * i) * across + 9 * down,
+        y1 + (offset + 8 * i) * down - 9 * across,
+        6,
+      ),
+    );
   const offsets = Array.from({ length: 12 }, (_, i) => 16 + 30 * i);
   const offset = offsets.find((at) => spots(at).every((spot) => space.isFree(spot))) ?? 16;
   space.taken.push(...spots(offset));

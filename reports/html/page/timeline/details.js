@@ -46,7 +46,11 @@ function linkFacts(model, reveal) {
   const isCall = model.timeline.tracks.some(
     ({ id, kind }) => id === events.track(selected) && kind === "calls",
   );
-  const link = h("button", { class: "link", onclick: () => reveal(other) }, model.labelOf(other).name);
+  const link = h(
+    "button",
+    { class: "link", onclick: () => reveal(other) },
+    model.labelOf(other).name,
+  );
   const more = linked.length > 1 && ` and ${format(linked.length - 1, "count")} more`;
   return [
     [isCall ? "Launched" : "Launched by", [link, more]],

@@ -85,7 +85,7 @@ export function drawLane(pen, model, lane, top) {
   };
 
   let match = 0;
-  for (let i = lowerBound(lane.reach, model.start); i < slices.length && starts[i] <= model.end; ) {
+  for (let i = lowerBound(lane.reach, model.start); i < slices.length && starts[i] <= model.end;) {
     const x = Math.floor(model.x(starts[i]));
     const wide = isWide(i);
     let next = wide ? i + 1 : lowerBound(starts, model.time(x + 1), i + 1);

@@ -34,7 +34,8 @@ export function groupsOf(report, lanes) {
   for (const { id, name } of report.devices) gpu(id, name);
   for (const { id, name } of report.timeline.processes) process(id, name);
   for (const track of report.timeline.tracks)
-    if (lanes[track.id].length) (track.on_device ? gpu : process)(track.group_id).tracks.push(track);
+    if (lanes[track.id].length)
+      (track.on_device ? gpu : process)(track.group_id).tracks.push(track);
   for (const { device, peak_bytes: top, times, used } of report.memory.spaces)
     (device < 0 ? process(null) : gpu(device)).series.push({
       title: device < 0 ? "Pinned memory" : "Memory in use",

@@ -11,7 +11,6 @@ import { hideTip, showTip } from "page/widgets/tip.js";
  * @property {() => void} moved The view has changed.
  * @property {() => void} chosen The selected slice or span has changed.
  * @property {(slice: number) => void} reveal Selects a slice and brings it into view.
- * @property {() => void} find Goes to the search field.
  */
 
 const KEY_ZOOM = 1.5;
@@ -127,7 +126,6 @@ export function listen(model, surface, actions, signal) {
     r: () => model.show(model.first, model.last),
     m: () => mark(model.selected < 0 ? [model.start, model.end] : model.interval(model.selected)),
     l: () => model.linked.length && actions.reveal(model.linked[0]),
-    "/": actions.find,
     escape: () => mark(null),
     arrowleft: () => actions.reveal(neighbour(model, -1, 0)),
     arrowright: () => actions.reveal(neighbour(model, 1, 0)),

@@ -31,7 +31,6 @@ export class Model {
     this.start = this.first = this.timeline.start_ns;
     this.end = this.last = Math.max(this.timeline.end_ns, this.first + NARROWEST_NS);
     this.span = parseInterval(parameters.span);
-    this.query = parameters.q ?? "";
     this.folded = new Set(parameters.folded?.split(","));
     /** @type {Row[]} */
     this.rows = [];
@@ -47,7 +46,26 @@ export class Model {
     const view = parseInterval(parameters.t);
     if (view) this.show(...view);
     else if (this.span) this.fit(...this.span);
+    else if (parameters.at) this.fitAround(Number(parameters.at) || 0);
     else this.fitActivity();
+    if (parameters.stack && this.selected < 0) this.selectLongest(Number(parameters.stack));
+  }
+
+  /** @param {number} time */
+  fitAround(time) {
+    const reach = (this.last - this.first) / 200;
+    this.show(time - reach, time + reach);
+  }
+
+  /** Goes to the longest event that came from a call stack. @param {number} stackId */
+  selectLongest(stackId) {
+    const { events } = this;
+    let longest = -1;
+    for (let slice = 0; slice < events.sliceLimit; slice += 2)
+      if (events.stack(slice) === stackId && !(events.duration(slice) <= events.duration(longest)))
+        longest = slice;
+    this.select(longest);
+    if (longest >= 0) this.fit(...this.interval(longest), 4);
   }
 
   parameters() {
@@ -55,8 +73,10 @@ export class Model {
       t: `${Math.floor(this.start)},${Math.ceil(this.end)}`,
       span: this.span?.map(Math.round).join(","),
       slice: this.selected < 0 ? null : this.selected,
-      q: this.query,
       folded: [...this.folded].join(","),
+      // These only say where to begin.
+      at: null,
+      stack: null,
     };
   }
 

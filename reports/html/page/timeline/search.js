@@ -3,9 +3,8 @@ import { lowerBound } from "page/timeline/lanes.js";
 
 /** @import { Model } from "page/timeline/model.js" */
 
-/** Marks the matches in `model`, and returns their number. @param {Model} model */
-export function search(model) {
-  const query = model.query.trim().toLowerCase();
+/** Marks the matches in `model`, and returns their number. @param {Model} model @param {string} query In lower case. */
+export function search(model, query) {
   model.matches.clear();
   if (!query) return 0;
   const matching = Uint8Array.from(model.timeline.label_names, (name, id) =>

@@ -10,6 +10,7 @@ import { LANE_HEIGHT, Model } from "page/timeline/model.js";
 import { drawRuler } from "page/timeline/ruler.js";
 import { nextMatch, search } from "page/timeline/search.js";
 import { nothing } from "page/widgets/blocks.js";
+import { filterField } from "page/widgets/filter.js";
 import { reductionNotice } from "page/widgets/notices.js";
 
 /** @import { Actions } from "page/timeline/input.js" */
@@ -31,28 +32,19 @@ function hint() {
   );
 }
 
-/** @param {Model} model @param {Actions} actions */
-function createToolbar(model, actions) {
+/** @param {Model} model @param {Context} context @param {Actions} actions @param {() => void} redraw */
+function toolbar(model, context, actions, redraw) {
   const count = h("span", { class: "muted matches", role: "status" });
-  const update = () => fill(count, model.query && counted(search(model), "match", "matches"));
   /** @param {1 | -1} direction */
   const step = (direction) => actions.reveal(nextMatch(model, direction));
-  const field = h("input", {
-    type: "search",
-    placeholder: "Find a kernel, call or range",
-    "aria-label": "Find in the timeline",
-    value: model.query,
-    oninput() {
-      model.query = field.value;
-      model.matches.clear();
-      update();
-      actions.moved();
-    },
-    onkeydown(/** @type {KeyboardEvent} */ event) {
-      if (event.key === "Enter") step(event.shiftKey ? -1 : 1);
-      if (event.key === "Escape") field.blur();
-    },
+  const field = filterField(context, "Find a kernel, call or range", (query) => {
+    const matches = search(model, query);
+    fill(count, query && counted(matches, "match", "matches"));
+    redraw();
   });
+  field.onkeydown = (event) => {
+    if (event.key === "Enter") step(event.shiftKey ? -1 : 1);
+  };
   /** @param {string} text @param {string} label @param {() => void} action */
   const button = (text, label, action) => {
     const onclick = () => {
@@ -61,8 +53,7 @@ function createToolbar(model, actions) {
     };
     return h("button", { title: label, "aria-label": label, onclick }, text);
   };
-  update();
-  const element = h(
+  return h(
     "div",
     { class: "toolbar" },
     field,
@@ -74,7 +65,6 @@ function createToolbar(model, actions) {
     button("Fit", "Fit the selection", () => fitSelection(model)),
     button("Whole run", "Whole run", () => model.show(model.first, model.last)),
   );
-  return { element, field };
 }
 
 /** @param {Report} report @param {Context} context */
@@ -147,14 +137,15 @@ export function timelineView(report, context) {
       const group = model.groups.find((item) => item.tracks.some(({ id }) => id === track));
       if (group && model.folded.delete(group.key)) layOut();
       const top = placeOf(model, slice).top ?? 0;
-      if (top < scroller.scrollTop || top + LANE_HEIGHT > scroller.scrollTop + scroller.clientHeight)
+      if (
+        top < scroller.scrollTop ||
+        top + LANE_HEIGHT > scroller.scrollTop + scroller.clientHeight
+      )
         scroller.scrollTop = top - scroller.clientHeight / 2;
       actions.chosen();
     },
-    find: () => toolbar.field.select(),
   };
   const minimap = createMinimap(model, actions.moved);
-  const toolbar = createToolbar(model, actions);
   listen(model, surface, actions, context.signal);
   scroller.addEventListener("scroll", redraw);
   context.signal.addEventListener("abort", () => {
@@ -173,7 +164,7 @@ export function timelineView(report, context) {
     "div",
     { class: "timeline" },
     reductionNotice(report),
-    toolbar.element,
+    toolbar(model, context, actions, redraw),
     h(
       "div",
       { class: "card stage" },

@@ -50,8 +50,7 @@ export function tiles(items) {
 }
 
 /** @param {string} colour @param {boolean} hatched */
-const paint = (colour, hatched) =>
-  `background:${hatched ? "var(--hatch)," : ""}var(--${colour});`;
+const paint = (colour, hatched) => `background:${hatched ? "var(--hatch)," : ""}var(--${colour});`;
 
 /** @param {string} colour A name in the style sheet. */
 export function swatch(colour, hatched = false) {

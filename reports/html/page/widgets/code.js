@@ -8,7 +8,11 @@ import { href } from "page/core/route.js";
 /** @param {Kernel} kernel @param {Shape} [shape] */
 export function kernelLink(kernel, shape) {
   const target = href("kernels", { id: kernel.id, shape: shape?.id });
-  return h("a", { class: "name", href: target, title: shortened(kernel.name, 600) }, kernel.short_name);
+  return h(
+    "a",
+    { class: "name", href: target, title: shortened(kernel.name, 600) },
+    kernel.short_name,
+  );
 }
 
 /** A kernel's name over its shape, as a link to that shape in a view. @param {Shape} shape @param {string} target */
@@ -23,7 +27,9 @@ export const siteOf = (report, stackId) => report.stacks[stackId]?.site ?? null;
 
 /** @param {Frame} frame */
 export function placeOfFrame({ file, line, module }) {
-  return file ? `${file.slice(file.lastIndexOf("/") + 1)}${line ? `:${line}` : ""}` : (module ?? "");
+  return file
+    ? `${file.slice(file.lastIndexOf("/") + 1)}${line ? `:${line}` : ""}`
+    : (module ?? "");
 }
 
 /** Innermost first, with the program's own frames in bold. @param {Report} report @param {number} stackId */

@@ -60,11 +60,19 @@ export function quantityOf({ shape, measurement }, name) {
 export function quantityText({ value, error, method, missing }, unit) {
   if (value == null) {
     const why = capitalised(missing ?? "not measured");
-    return h("span", { class: "missing", role: "img", "aria-label": why, ...withTip(() => why) }, "–");
+    return h(
+      "span",
+      { class: "missing", role: "img", "aria-label": why, ...withTip(() => why) },
+      "–",
+    );
   }
   const margin = method === "sampled" && [
     " ",
-    h("small", withTip(() => GLOSSARY.sampled), error ? `± ${format(error, unit)}` : "sampled"),
+    h(
+      "small",
+      withTip(() => GLOSSARY.sampled),
+      error ? `± ${format(error, unit)}` : "sampled",
+    ),
   ];
   return [format(value, unit), margin];
 }
@@ -123,7 +131,9 @@ export function subjectColumns(view, wholeShape = false) {
 
 /** @param {Measurement | undefined} measurement */
 export function boundText(measurement) {
-  return measurement?.bound && h("span", { class: `bound ${measurement.bound}` }, measurement.bound);
+  return (
+    measurement?.bound && h("span", { class: `bound ${measurement.bound}` }, measurement.bound)
+  );
 }
 
 /** Why a view that needs counters has nothing to show. @param {Report} report @param {string} what */
@@ -145,7 +155,10 @@ export function coverageNotice(report) {
   if (covered == null || covered >= 99.5) return null;
   return notice(
     "plain",
-    [term("measurement", "Measurements"), ` stand for ${format(covered, "percent")} of kernel time.`],
+    [
+      term("measurement", "Measurements"),
+      ` stand for ${format(covered, "percent")} of kernel time.`,
+    ],
     skipped && ` The longest without one is ${skipped.kernel.short_name}: ${skipped.missing}.`,
   );
 }

@@ -33,7 +33,8 @@ export function reductionNotice({ timeline, run }) {
 
 /** @param {Report} report */
 export function captureNotices({ run }) {
-  const reason = run.incomplete_reason && `${capitalised(run.incomplete_reason).replace(/\.$/, "")}. `;
+  const reason =
+    run.incomplete_reason && `${capitalised(run.incomplete_reason).replace(/\.$/, "")}. `;
   return [
     !run.complete &&
       notice(
@@ -42,8 +43,12 @@ export function captureNotices({ run }) {
         "The numbers cover only what was recorded.",
       ),
     run.lost_records > 0 &&
-      notice("warning", `${counted(run.lost_records, "record was", "records were")} lost or had no times.`),
-    Boolean(run.exit_status) && notice("warning", `The program ended with status ${run.exit_status}.`),
+      notice(
+        "warning",
+        `${counted(run.lost_records, "record was", "records were")} lost or had no times.`,
+      ),
+    Boolean(run.exit_status) &&
+      notice("warning", `The program ended with status ${run.exit_status}.`),
     run.notices.map((text) => notice("plain", prose(text))),
   ];
 }

@@ -42,7 +42,8 @@ function sortedBy(rows, column, direction) {
 }
 
 /** @template Row @param {Column<Row>} column */
-const classOf = (column) => (column.wide ? "wide" : column.unit ? "number" : column.wraps ? "wraps" : null);
+const classOf = (column) =>
+  column.wide ? "wide" : column.unit ? "number" : column.wraps ? "wraps" : null;
 
 /** @template Row @param {Column<Row>} column @param {Row} row */
 function cellOf(column, row) {
@@ -80,7 +81,9 @@ export function table(rows, someColumns, { context, key = "sort", current, limit
     });
     const shown = (by ? sortedBy(rows, by, Math.sign(order)) : rows).slice(0, limit);
     const lines = shown.map((row) => {
-      const cells = columns.map((column) => h("td", { class: classOf(column) }, cellOf(column, row)));
+      const cells = columns.map((column) =>
+        h("td", { class: classOf(column) }, cellOf(column, row)),
+      );
       return h("tr", { "aria-current": current?.(row) && "true" }, cells);
     });
     fill(body, lines);
