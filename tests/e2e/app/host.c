@@ -15,16 +15,26 @@ static void repeat(const struct step *step) {
         run_steps(step->body);
 }
 
+static _Atomic int running_threads;
+
 static void *run_thread(void *steps) {
     pthread_setname_np(pthread_self(), "worker");
     use_gpu();
     run_steps(steps);
+    running_threads--;
     return NULL;
+}
+
+static void join(const struct step *step) {
+    (void)step;
+    while (running_threads)
+        usleep(1000);
 }
 
 static void threads(const struct step *step) {
     pthread_t started[64];
     int64_t count = number(step, "n", 1);
+    running_threads += count;
     for (int64_t i = 0; i < count; i++)
         CHECK(pthread_create(&started[i], NULL, run_thread, step->body));
     for (int64_t i = 0; i < count; i++)
@@ -72,8 +82,6 @@ static void leave(const struct step *step) {
         _Exit(status);
     if (IS(how, "quick_exit"))
         quick_exit(status);
-    if (IS(how, "pthread_exit"))
-        pthread_exit(NULL);
     if (IS(how, "abort"))
         abort();
     if (IS(how, "signal"))
@@ -156,7 +164,7 @@ const struct verb host_verbs[] = {
     {"exit", leave},
     {"timer", exit_on_timer},
     {"sleep", pause_ms},
-    {"say", say},
+    {"say", say}, {"join", join},
     {"status", status},
     {"limit", limit_files},
     {"closeall", close_files},

@@ -1,0 +1,148 @@
+"""The launcher itself, windows of capture, long runs and `doctor`."""
+
+import os
+
+from harness import APP, CUPTI, GPUPROF, SANITIZED, Case, steps
+
+
+class Launcher(Case):
+    def test_by_default_it_writes_a_database_and_a_page_and_leaves_nothing_else(self):
+        process = self.call(GPUPROF, "run", "--cupti", CUPTI, APP, "launch k", "sync", "status")
+        stem = f"gpuprof-app-{process.stdout.split()[0]}"
+        self.assertEqual(self.files(), [f"{stem}.db", f"{stem}.html"], process.stderr)
+        self.assertIn(f"{stem}.db", process.stderr)
+        self.assertNotIn("\x1b", process.stderr)
+
+    def test_streams_and_later_options_are_the_programs(self):
+        script = 'cat; echo "$@"; echo own >&2'
+        command = [*self.launcher()[:-1], "sh", "-c", script, "sh", "--force", "-o", "x"]
+        process = self.call(*command, stdin="in\n")
+        self.assertEqual(process.stdout, "in\n--force -o x\n")
+        self.assertTrue(process.stderr.startswith("own\n"))
+
+    def test_a_program_without_cuda_is_not_silently_empty(self):
+        self.assertRegex(self.profile("say hello", complete=None).err, "CUDA|GPU")
+
+    def test_the_users_own_preload_is_kept(self):
+        command = ["sh", "-c", 'echo "$LD_PRELOAD" "$LD_LIBRARY_PATH"']
+        out = self.profile_command(command, LD_PRELOAD="libm.so.6", complete=None).out.split()
+        self.assertIn("libm.so.6", " ".join(out[:-1]))
+        self.assertEqual(out[-1], self.environment()["LD_LIBRARY_PATH"])
+
+    def test_no_environment_value_is_stored(self):
+        self.profile("launch k; sync", TOKEN="correct-horse")
+        self.assertNotIn(b"correct-horse", self.database.read_bytes())
+
+    def test_programs_that_cannot_start(self):
+        (self.work / "text").touch()
+        self.assert_one_line(self.call(*self.launcher(), "./missing"), 127, "missing")
+        self.assert_one_line(self.call(*self.launcher(), "./text"), 126, "text")
+        self.assertEqual(self.files(), ["text"])
+
+    def test_it_fails_before_the_program_runs(self):
+        self.database.write_text("precious")
+        for options, pattern in [
+            (["-o", "no/such/app.db"], "no/such"),
+            (["-o", "app.db"], "--force"),
+            (["--kernel", "("], "--kernel"),
+            (["--delay", "soon"], "soon"),
+            (["--counters", "some"], "some"),
+            (["--like", "missing.json"], "missing.json"),
+            (["--cupti", "missing"], "missing"),
+        ]:
+            with self.subTest(options):
+                process = self.call(GPUPROF, "run", *options, APP, "say ran")
+                self.assert_one_line(process, 125, pattern)
+                self.assertEqual((process.stdout, self.files()), ("", ["app.db"]))
+        self.assertEqual(self.database.read_text(), "precious")
+
+    def test_files_that_are_no_whole_capture(self):
+        whole = self.profile("launch k n=100; sync").path.read_bytes()
+        for content in b"", whole[: len(whole) // 2], b"text\n" * 999:
+            self.database.write_bytes(content)
+            self.assert_one_line(self.call(GPUPROF, "report", "app.db"), 2, "app.db")
+
+
+class Windows(Case):
+    def test_profiler_api(self):
+        capture = self.profile(
+            "alloc a; repeat n=2; launch outside; sync; profile; launch inside n=3; sync; end; end;"
+            "launch outside; copy a a; sync",
+            "--profiler-api",
+        )
+        self.assertEqual(capture.launches, {"inside": 6})
+        self.assertEqual(capture.value("SELECT count(*) FROM memcpys"), 0)
+        self.assertEqual(capture.value("SELECT count(*) FROM allocations"), 1)
+
+    def test_work_launched_inside_the_window_is_kept_if_it_ends_after(self):
+        capture = self.profile("profile; launch k us=50000; end; sync", "--profiler-api")
+        self.assertEqual(capture.column("SELECT duration_ns FROM kernels"), [50_000_000])
+
+    def test_a_window_that_never_opens_is_not_silently_empty(self):
+        for options in ["--profiler-api"], ["--delay", "1000"]:
+            capture = self.profile("launch k; sync", *options, complete=None)
+            self.assertEqual(capture.launches, {})
+            self.assertRegex(capture.err, "window|--delay|cudaProfilerStart")
+
+    def test_without_the_option_the_calls_change_nothing(self):
+        capture = self.profile("launch k; profile; launch k; end; launch k; sync")
+        self.assertEqual(capture.launches, {"k": 3})
+
+    def test_delay_and_duration(self):
+        capture = self.profile(
+            "repeat ms=1500; launch k; sync; sleep; end; say done",
+            *["--delay", "0.6", "--duration", "0.6"],
+        )
+        ((first, last),) = capture.rows(
+            "SELECT min(start_ns - latency_ns), max(start_ns - latency_ns) FROM kernels"
+        )
+        self.assertTrue(0.6e9 <= first < last <= 1.201e9, (first, last))
+        self.assertEqual(capture.value("SELECT count(*) - count(site) FROM kernels"), 0)
+        self.assertEqual(capture.out, "done\n")
+
+
+class LongRuns(Case):
+    def peaks(self, replays):
+        """The most memory, in KiB, that the program and gpuprof held."""
+        script = (
+            "stream s; alloc a bytes=8; capture g on=s; launch k n=48 ns=100 on=s; copy a a on=s;"
+            f"clear a on=s; end; replay g on=s n={replays}; sync; status"
+        )
+        process = self.start([*self.launcher(), APP, *steps(script)])
+        program = int(process.stdout.readline().split()[2])
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        capture = self.captured(self.finish(process))
+        counts = "SELECT count(duration_ns), count(origin_id) FROM "
+        self.assertEqual(capture.rows(counts + "launches"), [(48 * replays,) * 2])
+        self.assertEqual(capture.rows(counts + "transfers"), [(2 * replays,) * 2])
+        return program, usage.ru_maxrss
+
+    def test_graph_replay_loses_nothing_in_flat_memory(self):
+        replays = int(os.environ.get("GPUPROF_LONG_RUN", "4000" if SANITIZED else "30000"))
+        short, long = self.peaks(replays // 4), self.peaks(replays)
+        for before, after in zip(short, long, strict=True):
+            self.assertLess(after, min(before + (24 << 10), 256 << 10))
+
+
+class Doctor(Case):
+    def doctor(self, **settings):
+        process = self.call(GPUPROF, "doctor", "--cupti", CUPTI, **settings)
+        return process.returncode, process.stdout + process.stderr
+
+    def test_all_is_well(self):
+        status, text = self.doctor()
+        self.assertEqual(status, 0, text)
+        self.assertIn("Double 0", text)
+
+    def test_each_fault_names_its_fix(self):
+        for setting, value, fix in [
+            ("DOUBLE_COUNTER_ERROR", 35, "NVreg_RestrictProfilingToAdminUsers"),
+            ("DOUBLE_COUNTER_ERROR", 26, "dcgmi"),
+            ("DOUBLE_CUPTI_VERSION", 22, "--cupti"),
+            ("DOUBLE_DEVICES", 0, "(?i)no .*(GPU|device)"),
+        ]:
+            with self.subTest(fix):
+                status, text = self.doctor(**{setting: value})
+                self.assertNotEqual(status, 0)
+                self.assertRegex(text, fix)

@@ -1,0 +1,265 @@
+"""What is recorded of a program's GPU work."""
+
+import json
+
+from harness import APP, GPUPROF, Case
+
+
+class Launches(Case):
+    def test_each_variant_has_its_row_and_its_line(self):
+        hows = {"plain", "ex", "cooperative", "per_thread", "inlined"}
+        capture = self.profile("".join(f"launch k_{how} how={how} n=3;" for how in hows) + "sync")
+        self.assertEqual(capture.launches, {f"k_{how}": 3 for how in hows})
+        sites = capture.by_kernel("SELECT DISTINCT name, site FROM kernels")
+        for how in hows:
+            self.assert_site(sites[f"k_{how}"], how)
+        self.assertRegex(sites["k_inlined"], "^launch_inlined at ")
+        self.assertEqual(capture.value("SELECT sum(cooperative) FROM shapes"), 1)
+
+    def test_configuration_and_times(self):
+        capture = self.profile("launch k grid=6 block=96 shared=512 us=300 how=cluster; sync")
+        columns = "grid_x, grid_y, block_x, block_z, registers, shared_bytes, duration_ns, graph_id"
+        self.assertEqual(
+            capture.rows(f"SELECT {columns} FROM kernels"), [(6, 1, 96, 1, 32, 512, 300_000, None)]
+        )
+        self.assertEqual(capture.value("SELECT cluster_x FROM shapes"), 2)
+        start = capture.value("SELECT start_ns FROM kernels")
+        calls = "SELECT start_ns, start_ns + duration_ns FROM api_calls WHERE api_class = ?"
+        (launch,), (sync,) = capture.rows(calls, "launch"), capture.rows(calls, "sync")
+        self.assertTrue(0 < launch[0] <= start < start + 300_000 <= sync[1] + 5000)
+        self.assertLessEqual(sync[1], capture.fact("wall_ns"))
+
+    def test_stack_has_the_callers_and_no_frame_of_the_tools(self):
+        capture = self.profile("launch k how=inlined; sync")
+        functions = capture.column(
+            """SELECT function FROM kernels JOIN stack_frames USING (stack_id)
+               JOIN frames f ON f.id = frame_id ORDER BY depth"""
+        )
+        expected = ["launch_inlined", "launch_once", "launch", "walk", "run_steps", "main"]
+        self.assertEqual(functions[:6], expected)
+
+    def test_a_failed_launch_has_a_call_and_no_kernel(self):
+        capture = self.profile("launch bad block=2048 result=1; launch good; sync")
+        self.assertEqual(capture.launches, {"good": 1})
+        results = capture.column("SELECT result FROM api_calls WHERE api_class = 'launch'")
+        self.assertCountEqual(results, [0, 1])
+
+    def test_getters_are_left_out(self):
+        names = self.profile("alloc a; sync").column("SELECT name FROM api_calls")
+        self.assertIn("cuMemAlloc", names)
+        self.assertNotIn("cuCtxGetCurrent", names)
+
+    def test_many_threads(self):
+        capture = self.profile("threads n=8; launch k how=per_thread n=3000 us=1; sync; end")
+        per_stream = capture.column("SELECT count(site) FROM kernels GROUP BY stream")
+        per_thread = capture.column(
+            "SELECT count(*) FROM api_calls WHERE api_class = 'launch' GROUP BY tid"
+        )
+        self.assertEqual((per_stream, per_thread), ([3000] * 8, [3000] * 8))
+        self.assertEqual(set(capture.column("SELECT name FROM threads")) - {"app"}, {"worker"})
+
+    def test_graph_nodes_one_by_one(self):
+        capture = self.profile(
+            "stream s; alloc a; alloc b; capture g on=s; launch add data=a on=s; copy b a on=s;"
+            "launch k on=s; end; replay g on=s n=7; sync; print b"
+        )
+        self.assertEqual((capture.out, capture.launches), ("b 7 0\n", {"add": 7, "k": 7}))
+        for view, count in ("kernels", 14), ("memcpys", 7):
+            (row,) = capture.rows(f"SELECT count(graph_id), site FROM {view} GROUP BY site")
+            self.assertEqual(row[0], count)
+            self.assert_site(row[1], "graph")
+
+    def test_correlation_ids_wrap(self):
+        capture = self.profile(
+            "repeat n=200; launch a; launch b how=ex; end; sync",
+            DOUBLE_FIRST_CORRELATION=2**32 - 200,
+        )
+        rows = capture.rows("SELECT count(*), site FROM kernels GROUP BY name, site ORDER BY name")
+        self.assertEqual([count for count, _ in rows], [200, 200])
+        self.assert_site(rows[0][1], "plain")
+        self.assert_site(rows[1][1], "ex")
+
+    def test_a_long_kernel_among_short_ones(self):
+        capture = self.profile(
+            "alloc a; stream s; launch wait data=a on=s; launch k n=5000 us=1; sleep ms=400;"
+            "post a; sync"
+        )
+        self.assertEqual(capture.launches, {"wait": 1, "k": 5000})
+        self.assertGreater(capture.value("SELECT max(duration_ns) FROM kernels"), 400e6)
+        self.assertEqual(capture.value("SELECT count(site) FROM kernels"), 5001)
+
+    def test_module_loading(self):
+        capture = self.profile("launch a n=2; launch b; sync")
+        self.assertEqual(capture.value("SELECT count(*) FROM spans WHERE kind = 'module_load'"), 2)
+
+    def test_errno_is_kept(self):
+        self.profile("sync; errno; launch k n=20000 us=1; range r; alloc a; end; end; sync")
+
+    def test_the_report_is_made_from_it(self):
+        capture = self.profile("launch busy n=5 us=100; sync")
+        self.assertIn("busy", capture.err)
+        report = self.call(GPUPROF, "report", "app.db", "--format", "json")
+        self.assertIn("busy", json.dumps(json.loads(report.stdout)))
+
+
+class Transfers(Case):
+    def test_copies_and_memsets(self):
+        capture = self.profile(
+            "alloc d; alloc e; alloc h kind=pageable; alloc p kind=pinned; copy d h how=up bytes=10;"
+            "copy p d how=down bytes=20; copy e d bytes=30; copy p h bytes=40; clear d; sync"
+        )
+        rows = capture.rows("SELECT bytes, direction, pageable, site FROM memcpys ORDER BY bytes")
+        self.assertEqual(
+            [row[:3] for row in rows],
+            [(10, "HtoD", 1), (20, "DtoH", 0), (30, "DtoD", 0), (40, "HtoH", 1)],
+        )
+        for row, mark in zip(rows, ["up", "down", "async", "async"], strict=True):
+            self.assert_site(row[3], mark)
+        self.assert_site(capture.value("SELECT site FROM memsets WHERE bytes = 4096"), "memset")
+
+    def test_a_batch(self):
+        if self.call(APP, "alloc a", "batch a a").returncode:
+            self.skipTest("these CUDA headers have no batched copies")
+        capture = self.profile("alloc d; alloc p kind=pinned; batch d p; sync")
+        self.assertEqual(capture.rows("SELECT bytes, copies FROM memcpys"), [(600, 3)])
+
+    def test_several_devices_and_a_peer_copy(self):
+        capture = self.profile(
+            "alloc a; launch k; sync; device 2; alloc b; launch k n=2; copy a b how=peer; sync",
+            DOUBLE_DEVICES=3,
+        )
+        counts = capture.rows("SELECT device, count(*) FROM kernels GROUP BY device")
+        self.assertEqual(counts, [(0, 1), (2, 2)])
+        self.assertEqual(capture.column("SELECT device FROM allocations ORDER BY alloc_ns"), [0, 2])
+        copies = capture.rows("SELECT direction, device, peer_device FROM memcpys")
+        self.assertEqual(copies, [("PtoP", 2, 0)])
+        device = capture.rows("SELECT name, sm_count FROM devices WHERE id = 2")
+        self.assertEqual(device, [("Double 2", 132)])
+
+
+class Memory(Case):
+    def test_every_kind_of_allocation(self):
+        kinds = ["device", "pitched", "array", "managed", "pinned", "registered", "pooled", "virtual"]
+        capture = self.profile(
+            "".join(f"alloc a kind={k} bytes=8192; free a; alloc {k} kind={k};" for k in kinds)
+        )
+        rows = capture.rows(
+            "SELECT kind, bytes, free_ns > alloc_ns, site FROM allocations ORDER BY alloc_ns"
+        )
+        for kind, freed, kept in zip(kinds, rows[::2], rows[1::2], strict=True):
+            word = kind.replace("pitched", "device")
+            self.assertEqual((freed[:3], kept[:3]), ((word, 8192, 1), (word, 4096, None)))
+            self.assert_site(freed[3], kind)
+        self.assertEqual(capture.value("SELECT max(reserved_bytes) FROM pool_sizes"), 32 << 20)
+
+    def test_out_of_memory(self):
+        capture = self.profile(f"alloc a bytes={1 << 40} result=2")
+        self.assertEqual(capture.column("SELECT bytes FROM failed_allocations"), [1 << 40])
+        self.assertEqual(capture.rows("SELECT * FROM allocations"), [])
+
+    def test_threads_that_reuse_addresses(self):
+        script = "".join(
+            f"threads detach=1; repeat n=500; alloc {name}; free {name}; end; end;" for name in "abc"
+        )
+        capture = self.profile(f"sync; {script} join")
+        self.assertEqual(capture.rows("SELECT count(*), count(free_ns) FROM allocations"), [(1500,) * 2])
+
+    def test_faults_find_their_allocation_kernel_and_line(self):
+        capture = self.profile(
+            "repeat n=2; alloc m kind=managed; launch k data=m; sync; touch m; free m; end"
+        )
+        allocations = capture.column("SELECT id FROM allocations ORDER BY alloc_ns")
+        kernels = capture.column("SELECT id FROM kernels ORDER BY start_ns")
+        faults = "SELECT count, allocation_id, kernel_id FROM page_faults WHERE side = ?"
+        self.assertCountEqual(capture.rows(faults, "gpu"), zip([3, 3], allocations, kernels))
+        self.assertCountEqual(capture.rows(faults, "cpu"), [(1, id, None) for id in allocations])
+        site = capture.value("SELECT DISTINCT site FROM page_faults WHERE side = 'cpu'")
+        self.assert_site(site, "touch")
+        moved = capture.rows("SELECT direction, sum(bytes), cause FROM migrations GROUP BY 1")
+        self.assertEqual(moved, [("DtoH", 8192, "fault"), ("HtoD", 8192, "fault")])
+
+
+class Ranges(Case):
+    def names(self, capture):
+        return capture.column("SELECT name FROM ranges ORDER BY start_ns")
+
+    def test_nesting_reaches_the_launches(self):
+        capture = self.profile("range outer; range inner; launch k; end; mark here; end; pop; sync")
+        self.assertEqual(self.names(capture), ["outer", "inner", "here"])
+        path = capture.rows(
+            """SELECT parent.name, path.name FROM launches JOIN origins o ON o.id = origin_id
+               JOIN range_paths path ON path.id = o.range_path_id
+               JOIN range_paths parent ON parent.id = path.parent_id"""
+        )
+        self.assertEqual(path, [("outer", "inner")])
+
+    def test_every_way_to_name_one(self):
+        capture = self.profile(
+            "range a how=start; sync; end; range b how=domain; end; range c how=wide; end"
+        )
+        names = self.names(capture)
+        self.assertEqual((names[0], names[1][-1], names[2]), ("a", "b", "wide é"))
+
+    def test_one_still_open_is_closed_at_the_end(self):
+        self.assertEqual(self.names(self.profile("range open; sync; exit; end")), ["open"])
+
+
+class Losses(Case):
+    def test_dropped_records(self):
+        capture = self.profile("launch k n=100; sync", DOUBLE_DROP_EVERY=10, complete=0)
+        self.assertEqual((capture.launches, capture.fact("lost_records")), ({"k": 90}, 10))
+        self.assertRegex(capture.err, r"\b10\b.*(lost|dropped)|(lost|dropped).*\b10\b")
+
+    def test_lost_times_are_null(self):
+        capture = self.profile("launch k n=100; sync", DOUBLE_ZERO_TIME_EVERY=25, complete=0)
+        counts = capture.rows("SELECT count(*), count(duration_ns), min(duration_ns) FROM kernels")
+        self.assertEqual((counts, capture.fact("lost_records")), ([(100, 96, 20_000)], 4))
+
+    def test_a_kernel_that_never_ends(self):
+        capture = self.profile("launch k n=5; sync; launch endless us=900000000", complete=0)
+        self.assertEqual(capture.value("SELECT count(duration_ns) FROM kernels"), 5)
+        self.assertEqual(capture.fact("lost_records"), 1)
+
+
+class Versions(Case):
+    script = "alloc a; alloc m kind=managed; repeat n=3; launch k data=m; copy a a; end; sync"
+
+    def test_supported(self):
+        for version in 24, 26, 28, 130000, 130100, 130200:
+            with self.subTest(version):
+                capture = self.profile(self.script, DOUBLE_CUPTI_VERSION=version)
+                self.assertEqual(capture.launches, {"k": 3})
+                copies = capture.rows("SELECT bytes, copies FROM memcpys")
+                self.assertEqual([(size, n or 1) for size, n in copies], [(4096, 1)] * 3)
+                self.assertEqual(capture.value("SELECT count(*) FROM migrations"), 1)
+
+    def test_others_are_refused_and_the_program_runs(self):
+        for version in 22, 140000:
+            with self.subTest(version):
+                capture = self.profile(
+                    self.script + "; say done", DOUBLE_CUPTI_VERSION=version, complete=0
+                )
+                self.assertEqual((capture.out, capture.launches), ("done\n", {}))
+                self.assertIn("12.6 to 13", capture.err)
+
+
+class OtherClients(Case):
+    def test_one_that_subscribed_first_keeps_the_data(self):
+        capture = self.profile("rival subscribes; launch k; sync", complete=0)
+        self.assertEqual(capture.out, "subscribed 0\n")
+        self.assertRegex(capture.err, "(?i)another|other")
+
+    def test_one_that_comes_second_is_refused(self):
+        capture = self.profile("launch k; rival subscribes; launch k; sync")
+        self.assertEqual((capture.out, capture.launches), ("subscribed 39\n", {"k": 2}))
+
+    def test_no_capture_is_silently_partial(self):
+        for deed in "rival takes_buffers", "rival stops_tracing", "rival finalizes", "fatal":
+            with self.subTest(deed):
+                capture = self.profile(
+                    f"launch before; sync; sleep ms=300; {deed}; launch after n=2000 us=1; sync",
+                    complete=None,
+                )
+                if capture.launches.get("after") != 2000:
+                    self.assertEqual(capture.fact("complete"), 0)
+                    self.assertIn("CUPTI", capture.err)
