@@ -110,7 +110,9 @@ class Ranks(Case):
         self.assertEqual(counts, [(n, n + 1) for n in range(4)])
         for number, rank in enumerate(ranks):
             first = "SELECT min(start_ns) FROM kernels WHERE rank = ?"
-            alone, together = [c.fact("start_unix_ns") + c.value(first, number) for c in (rank, merged)]
+            alone, together = [
+                c.fact("start_unix_ns") + c.value(first, number) for c in (rank, merged)
+            ]
             self.assertAlmostEqual(alone, together, delta=1e6)
 
 

@@ -139,7 +139,16 @@ class Transfers(Case):
 
 class Memory(Case):
     def test_every_kind_of_allocation(self):
-        kinds = ["device", "pitched", "array", "managed", "pinned", "registered", "pooled", "virtual"]
+        kinds = [
+            "device",
+            "pitched",
+            "array",
+            "managed",
+            "pinned",
+            "registered",
+            "pooled",
+            "virtual",
+        ]
         capture = self.profile(
             "".join(f"alloc a kind={k} bytes=8192; free a; alloc {k} kind={k};" for k in kinds)
         )
@@ -159,10 +168,13 @@ class Memory(Case):
 
     def test_threads_that_reuse_addresses(self):
         script = "".join(
-            f"threads detach=1; repeat n=500; alloc {name}; free {name}; end; end;" for name in "abc"
+            f"threads detach=1; repeat n=500; alloc {name}; free {name}; end; end;"
+            for name in "abc"
         )
         capture = self.profile(f"sync; {script} join")
-        self.assertEqual(capture.rows("SELECT count(*), count(free_ns) FROM allocations"), [(1500,) * 2])
+        self.assertEqual(
+            capture.rows("SELECT count(*), count(free_ns) FROM allocations"), [(1500,) * 2]
+        )
 
     def test_faults_find_their_allocation_kernel_and_line(self):
         capture = self.profile(

@@ -1,0 +1,261 @@
+"""Which launches are counted: safety first, then the budget, then coverage."""
+
+from harness import APP, GPUPROF, Case
+
+# What the double's kernels do in each nanosecond.
+DRAM_READ_BYTES, FP32_FLOPS, TENSOR_OPS = 1000, 1000, 9000
+
+
+def loop(body, times=150):
+    """A training loop: it gives the profiler the time to see each launch end."""
+    return f"repeat n={times}; {body}; sync; sleep ms=3; end;"
+
+
+class Counted(Case):
+    counters = "auto"
+
+    def metric(self, capture, metric):
+        return capture.by_kernel(
+            f"SELECT name, value FROM kernel_metrics WHERE metric = '{metric}'"
+        )
+
+    def measured(self, capture):
+        return set(self.metric(capture, "dram_read_bytes"))
+
+    def reasons(self, capture):
+        return capture.by_kernel(
+            "SELECT name, skip_reason FROM shapes JOIN functions f ON f.id = function_id"
+        )
+
+    def ordinals(self, capture):
+        rows = capture.rows(
+            """SELECT name, ordinals FROM measurements JOIN shapes s ON s.id = shape_id
+               JOIN functions f ON f.id = function_id"""
+        )
+        return sorted((name, [int(n) for n in text.split(",")]) for name, text in rows)
+
+    def assert_true_values(self, capture, **durations_us):
+        for metric, per_ns in ("dram_read_bytes", DRAM_READ_BYTES), ("flops_fp32", FP32_FLOPS):
+            values = self.metric(capture, metric)
+            for name, us in durations_us.items():
+                self.assertAlmostEqual(values.get(name, 0) / (us * 1000 * per_ns), 1, 2, metric)
+
+
+class Coverage(Counted):
+    def test_kernels_launched_once_get_everything(self):
+        capture = self.profile("alloc a; launch add data=a us=30; launch gemm us=50; sync; print a")
+        self.assertEqual((capture.out, capture.launches), ("a 1 0\n", {"add": 1, "gemm": 1}))
+        self.assert_true_values(capture, add=30, gemm=50)
+        self.assertEqual(
+            self.metric(capture, "flops_tensor"), {"add": 0, "gemm": 50e3 * TENSOR_OPS}
+        )
+        self.assertEqual(self.metric(capture, "achieved_occupancy_pct"), {"add": 75, "gemm": 75})
+        self.assertAlmostEqual(self.metric(capture, "load_sectors_per_request")["add"], 8)
+        self.assertEqual(self.reasons(capture), {"add": None, "gemm": None})
+
+    def test_a_counted_launch_has_its_row_its_site_and_its_true_duration(self):
+        capture = self.profile("launch k us=30; sync", DOUBLE_PASS_US=20_000)
+        ((duration, counted, site),) = capture.rows(
+            "SELECT duration_ns, counted, site FROM kernels"
+        )
+        self.assertEqual((duration, counted, capture.fact("lost_records")), (30_000, 1, 0))
+        self.assert_site(site, "plain")
+        own = capture.value("SELECT sum(duration_ns) FROM spans WHERE kind = 'profiler_counting'")
+        call = capture.value("SELECT duration_ns FROM api_calls WHERE api_class = 'launch'")
+        self.assertGreater(own, 60e6)
+        self.assertLess(call, own / 2)
+
+    def test_other_launches_run_untouched(self):
+        capture = self.profile(loop("launch k; launch k grid=9"))
+        self.assertEqual(capture.launches, {"k": 300})
+        self.assertEqual(len(self.ordinals(capture)), 2)
+        self.assertLessEqual(capture.value("SELECT sum(counted) FROM kernels"), 30)
+        self.assertEqual(capture.column("SELECT DISTINCT duration_ns FROM kernels"), [20_000])
+
+    def test_each_clearly_different_duration_of_a_shape(self):
+        capture = self.profile(loop("launch k us=20; launch k us=21; launch k us=400", 250))
+        rows = capture.rows(
+            """SELECT duration_ns, value / duration_ns FROM kernel_metrics
+               JOIN kernels k ON k.id = kernel_id WHERE metric = 'dram_read_bytes' ORDER BY 1"""
+        )
+        self.assertEqual([duration // 10_000 for duration, _ in rows], [2, 40])
+        for _, per_ns in rows:
+            self.assertAlmostEqual(per_ns / DRAM_READ_BYTES, 1, delta=0.06)
+
+    def test_each_device_and_each_context(self):
+        capture = self.profile(
+            "launch a; sync; device 1; launch b; sync; reset; launch c; sync", DOUBLE_DEVICES=2
+        )
+        self.assertEqual(self.measured(capture), {"a", "b", "c"})
+
+    def test_every_launch_variant(self):
+        hows = ["ex", "cluster", "cooperative", "per_thread"]
+        capture = self.profile(loop(";".join(f"launch k_{how} how={how}" for how in hows)))
+        self.assert_true_values(capture, **{f"k_{how}": 20 for how in hows})
+
+    def test_an_ending_in_the_middle_of_counting_loses_no_launch(self):
+        for times, how in (20, "exit"), (40, "_exit"), (50, "exit"):
+            capture = self.profile(
+                "atexit; launch late; sync; end; alloc p kind=pinned;"
+                f"{loop('launch k', times)} exit how={how}"
+            )
+            self.assertEqual(capture.launches["k"], times)
+
+
+class Safety(Counted):
+    def test_two_kernels_that_wait_for_each_other_still_meet(self):
+        meeting = "launch wait data=a on=s; launch add data=a on=t"
+        capture = self.profile(f"alloc a; stream s; stream t; {loop(meeting)} print a")
+        self.assertEqual((capture.out, capture.launches), ("a 0 0\n", {"wait": 150, "add": 150}))
+
+    def test_so_do_one_on_the_default_stream_and_one_on_a_stream_that_runs_beside_it(self):
+        meeting = "launch wait data=a; launch add data=a on=s"
+        self.assertEqual(self.profile(f"alloc a; stream s; {loop(meeting)} print a").out, "a 0 0\n")
+
+    def test_so_do_a_kernel_and_the_host(self):
+        for kind in "pinned", "registered", "managed":
+            with self.subTest(kind):
+                meeting = "launch wait data=a us=1; sleep; post a"
+                capture = self.profile(f"alloc a kind={kind}; {loop(meeting, 100)} print a")
+                self.assertEqual(capture.out, "a 0 0\n")
+
+    def test_one_is_added_once_in_memory_that_replay_cannot_restore(self):
+        for kind in "pinned", "managed", "ipc":
+            with self.subTest(kind):
+                capture = self.profile(f"alloc a kind={kind}; {loop('launch add data=a')} print a")
+                self.assertEqual((capture.out, capture.launches), ("a 150 0\n", {"add": 150}))
+                self.assert_true_values(capture, add=20)
+                self.assertNotIn(0, self.ordinals(capture)[0][1])
+
+    def test_peer_memory_forbids_counting_a_first_launch(self):
+        capture = self.profile(
+            "device 1; alloc far; device 0; peer far; launch add data=far; sync", DOUBLE_DEVICES=2
+        )
+        self.assertEqual(self.measured(capture), set())
+        self.assertTrue(self.reasons(capture)["add"])
+
+    def test_freeing_the_hazard_lifts_the_caution(self):
+        capture = self.profile("alloc p kind=pinned; free p; launch k; sync")
+        self.assertEqual(self.measured(capture), {"k"})
+
+    def test_page_faults_are_not_distorted(self):
+        capture = self.profile("alloc m kind=managed;" + loop("touch m; launch k data=m", 100))
+        moves = capture.rows("SELECT direction, count(*) FROM migrations GROUP BY direction")
+        self.assertEqual(moves, [("DtoH", 99), ("HtoD", 100)])
+
+    def test_communication_kernels_and_graphs_are_skipped_with_their_reasons(self):
+        capture = self.profile(
+            "launch ncclDevKernel_AllReduce; stream s; capture g on=s; launch node on=s; end;"
+            + loop("launch ncclDevKernel_AllReduce; replay g on=s")
+        )
+        reasons = self.reasons(capture)
+        self.assertEqual(self.measured(capture), set())
+        self.assertIn("communication", reasons["ncclDevKernel_AllReduce"])
+        self.assertIn("graph", reasons["node"])
+
+    def test_stream_capture_is_never_disturbed(self):
+        body = "launch k on=s; capture g on=s; launch k on=s; launch other on=t; end; replay g on=s"
+        capture = self.profile(f"stream s; stream t; {loop(body)}")
+        self.assertEqual(capture.launches, {"k": 300, "other": 150})
+
+    def test_another_threads_kernel_is_never_taken_for_the_counted_one(self):
+        capture = self.profile(
+            "alloc p kind=pinned; stream s;"
+            f"threads detach=1; {loop('launch add data=p on=s us=70', 200)} end;"
+            f"{loop('launch k us=20', 200)} join; print p"
+        )
+        self.assertEqual((capture.out, capture.launches), ("p 200 0\n", {"add": 200, "k": 200}))
+        truth = {"add": 70_000 * DRAM_READ_BYTES, "k": 20_000 * DRAM_READ_BYTES}
+        for name, value in self.metric(capture, "dram_read_bytes").items():
+            self.assertAlmostEqual(value / truth[name], 1, 2)
+
+    def test_all_lifts_the_caution(self):
+        capture = self.profile(
+            "alloc p kind=pinned; stream s; launch k on=s; sync", "--counters", "all"
+        )
+        self.assert_true_values(capture, k=20)
+
+
+class Budget(Counted):
+    kernels = "".join(f"launch k{i};" for i in range(12)) + "sync"
+
+    def test_first_launches_stop_at_the_budget(self):
+        capture = self.profile(self.kernels, "--counter-budget", "0.5", DOUBLE_PASS_US=50_000)
+        skipped = {name for name, reason in self.reasons(capture).items() if reason}
+        self.assertLessEqual(len(self.measured(capture)), 4)
+        self.assertEqual(len(self.measured(capture) | skipped), 12)
+
+    def test_none_of_it_counts_nothing(self):
+        capture = self.profile("launch k; sync", "--counter-budget", "0")
+        self.assertEqual(self.measured(capture), set())
+        self.assertIn("budget", self.reasons(capture)["k"])
+
+    def test_after_the_first_second_it_goes_to_the_heaviest(self):
+        light = "".join(f"launch light{i} us=1;" for i in range(40))
+        capture = self.profile(
+            loop(f"{light} launch heavy us=900", 200),
+            "--counter-budget",
+            "3",
+            DOUBLE_PASS_US=25_000,
+        )
+        self.assertIn("heavy", self.measured(capture))
+
+
+class Choice(Counted):
+    def test_off(self):
+        capture = self.profile("launch k; sync", "--counters", "off")
+        self.assertEqual(capture.rows("SELECT counted FROM kernels"), [(0,)])
+        self.assertIn("off", self.reasons(capture)["k"])
+
+    def test_kernel_matches_the_demangled_name(self):
+        capture = self.profile("launch one; launch two; launch tw; sync", "--kernel", r"^two\(int")
+        self.assertEqual(self.measured(capture), {"two"})
+        self.assertIn("--kernel", self.reasons(capture)["one"])
+
+    def test_range(self):
+        script = (
+            "launch before; range step; range inner; launch inside; end; end; launch after; sync"
+        )
+        self.assertEqual(self.measured(self.profile(script, "--range", "step")), {"inside"})
+
+    def test_launch_skip(self):
+        capture = self.profile("launch k n=5; launch few n=3; sync", "--launch-skip", "3")
+        self.assertEqual(self.ordinals(capture), [("k(int*)", [3])])
+
+    def test_only_inside_the_window(self):
+        capture = self.profile("launch a; profile; launch b; sync; end", "--profiler-api")
+        self.assertEqual((self.measured(capture), capture.launches), ({"b"}, {"b": 1}))
+
+    def test_like_counts_the_launches_that_the_baseline_counted(self):
+        script = "launch first n=3; alloc p kind=pinned;" + loop("launch a; launch b us=50")
+        base = self.ordinals(self.profile(script, "--launch-skip", "2", "--kernel", "first|b"))
+        self.assertEqual([name for name, _ in base], ["b(int*)", "first(int*)"])
+        self.assertEqual(self.call(GPUPROF, "baseline", "app.db", "-o", "base.json").returncode, 0)
+        hurried = script.replace("sleep ms=3;", "")
+        self.assertEqual(self.ordinals(self.profile(hurried, "--like", "base.json")), base)
+
+
+class Unavailable(Counted):
+    def test_it_traces_as_usual_and_says_once_what_to_do(self):
+        for error, fix in (35, "NVreg_RestrictProfilingToAdminUsers"), (26, "dcgmi"):
+            with self.subTest(fix):
+                script = '"$0" "launch a" "launch b" sync; "$0" "launch a" sync'
+                capture = self.profile_command(
+                    ["sh", "-c", script, APP], DOUBLE_COUNTER_ERROR=error
+                )
+                self.assertEqual(capture.launches, {"a": 2, "b": 1})
+                self.assertEqual(capture.err.count(fix), 1, capture.err)
+                occupancy = self.metric(capture, "theoretical_occupancy_pct")
+                self.assertEqual(occupancy, {"a": 100, "b": 100})
+                self.assertIn("unavailable", self.reasons(capture)["a"])
+
+    def test_failures_give_no_wrong_value_and_lose_no_row(self):
+        capture = self.profile(
+            "launch a us=10; launch b us=20; launch c us=30; sync",
+            DOUBLE_FAIL_STOP_EVERY=2,
+            complete=None,
+        )
+        self.assertEqual(capture.launches, {"a": 1, "b": 1, "c": 1})
+        values, reasons = self.metric(capture, "dram_read_bytes"), self.reasons(capture)
+        for name, us in ("a", 10), ("b", 20), ("c", 30):
+            self.assertTrue(values.get(name) == us * 1000 * DRAM_READ_BYTES or reasons[name])
