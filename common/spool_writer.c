@@ -18,6 +18,8 @@ struct spool_writer {
     dev_t device;
     ino_t inode;
     size_t used, written;
+    char *held; /* What was flushed before the file was opened. */
+    size_t held_size;
     _Alignas(8) char buffer[BUFFER_BYTES];
 };
 
@@ -44,24 +46,6 @@ static void put_process(struct spool_writer *writer, int64_t start_ns, bool is_h
                      (size_t)(command - text) + strlen(command) + 1);
 }
 
-struct error *spool_writer_create(const char *directory, int64_t start_ns, bool is_helper,
-                                  struct spool_writer **out) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%d-XXXXXX" SPOOL_SUFFIX, directory, getpid());
-    AUTO_FREE struct spool_writer *writer = calloc(1, sizeof *writer);
-    if (!writer || (writer->fd = mkostemps(path, strlen(SPOOL_SUFFIX), O_CLOEXEC)) < 0)
-        return error_from_errno("cannot create a spool in %s", directory);
-    flock(writer->fd, LOCK_EX);
-    struct stat file = {0};
-    fstat(writer->fd, &file);
-    writer->device = file.st_dev;
-    writer->inode = file.st_ino;
-    put_process(writer, start_ns, is_helper);
-    spool_writer_flush(writer);
-    *out = TAKE(writer);
-    return NULL;
-}
-
 /* The program may close descriptors that it does not know, and reuse their numbers. */
 static bool owns_descriptor(const struct spool_writer *writer) {
     struct stat file;
@@ -81,6 +65,7 @@ void spool_writer_destroy(struct spool_writer *writer) {
         return;
     spool_writer_flush(writer);
     spool_writer_abandon(writer);
+    free(writer->held);
     free(writer);
 }
 
@@ -90,9 +75,25 @@ static bool within_size_limit(size_t size) {
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
 }
 
+static void hold(struct spool_writer *writer, const char *data, size_t size) {
+    size_t total = writer->held_size + size;
+    char *held = realloc(writer->held, total);
+    if (!held) {
+        writer->errnum = ENOMEM;
+        return;
+    }
+    memcpy(held + writer->held_size, data, size);
+    writer->held = held;
+    writer->held_size = total;
+}
+
 static void write_all(struct spool_writer *writer, const char *data, size_t size) {
     if (!size || writer->errnum)
         return;
+    if (writer->fd < 0) {
+        hold(writer, data, size);
+        return;
+    }
     if (!owns_descriptor(writer))
         writer->errnum = EBADF;
     else if (!within_size_limit(writer->written + size))
@@ -122,8 +123,8 @@ static char *reserve(struct spool_writer *writer, size_t size) {
     return writer->buffer + writer->used - size;
 }
 
-void spool_writer_put(struct spool_writer *writer, enum record_type type, const void *fixed,
-                      size_t fixed_size, const void *tail, size_t tail_size) {
+void *spool_writer_put(struct spool_writer *writer, enum record_type type, const void *fixed,
+                       size_t fixed_size, const void *tail, size_t tail_size) {
     if (tail_size > RECORD_MAX_BYTES - fixed_size)
         tail_size = RECORD_MAX_BYTES - fixed_size - 1;
     size_t size = (fixed_size + tail_size + 7) & ~(size_t)7;
@@ -133,6 +134,7 @@ void spool_writer_put(struct spool_writer *writer, enum record_type type, const 
     if (tail_size)
         memcpy(record + fixed_size, tail, tail_size);
     *(struct record_header *)record = (struct record_header){type, (uint16_t)(size / 8)};
+    return record;
 }
 
 void spool_writer_append(struct spool_writer *writer, const void *records, size_t size) {
@@ -159,4 +161,41 @@ void spool_writer_notice(struct spool_writer *writer, bool makes_incomplete, con
     spool_writer_put(writer, RECORD_NOTICE,
                      &(struct record_notice){.makes_incomplete = makes_incomplete},
                      offsetof(struct record_notice, text), text, strlen(text) + 1);
+}
+
+struct spool_writer *spool_writer_create_held(void) {
+    struct spool_writer *writer = calloc(1, sizeof *writer);
+    if (writer)
+        writer->fd = -1;
+    return writer;
+}
+
+struct error *spool_writer_open(struct spool_writer *writer, const char *directory,
+                                int64_t start_ns, bool is_helper) {
+    if ((errno = spool_writer_flush(writer)))
+        return error_from_errno("cannot create a spool in %s", directory);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%d-XXXXXX" SPOOL_SUFFIX, directory, getpid());
+    if ((writer->fd = mkostemps(path, strlen(SPOOL_SUFFIX), O_CLOEXEC)) < 0)
+        return error_from_errno("cannot create a spool in %s", directory);
+    flock(writer->fd, LOCK_EX);
+    struct stat file = {0};
+    fstat(writer->fd, &file);
+    writer->device = file.st_dev;
+    writer->inode = file.st_ino;
+    put_process(writer, start_ns, is_helper);
+    spool_writer_flush(writer);
+    AUTO_FREE char *held = TAKE(writer->held);
+    write_all(writer, held, writer->held_size);
+    return NULL;
+}
+
+struct error *spool_writer_create(const char *directory, int64_t start_ns, bool is_helper,
+                                  struct spool_writer **out) {
+    CLEANUP(spool_writer_destroy_at) struct spool_writer *writer = spool_writer_create_held();
+    if (!writer)
+        return error_from_errno("cannot create a spool in %s", directory);
+    TRY(spool_writer_open(writer, directory, start_ns, is_helper));
+    *out = TAKE(writer);
+    return NULL;
 }

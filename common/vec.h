@@ -25,8 +25,8 @@
         &grown->items[grown->count++];                                                           \
     })
 
-#define VEC_FOREACH(item, vec)                          \
-    for (__typeof__((vec)->items)(item) = (vec)->items; \
+#define VEC_FOREACH(item, vec)                              \
+    for (__typeof__((vec)->items + 0)(item) = (vec)->items; \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define VEC_SORT(vec, compare)                                                             \
