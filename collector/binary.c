@@ -107,7 +107,9 @@ static void add_source_frames(const struct binary *binary, uint64_t address, fra
         section = section->next;
     const char *file = NULL, *function = NULL;
     unsigned line = 0;
-    if (!section || !bfd_find_nearest_line(binary->debug, section, NULL, address - section->vma,
+    /* Given NULL in place of an empty list, libbfd does not decompress debug sections. */
+    static asymbol *no_symbols[] = {NULL};
+    if (!section || !bfd_find_nearest_line(binary->debug, section, no_symbols, address - section->vma,
                                            &file, &function, &line))
         return;
     do {

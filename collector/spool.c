@@ -167,7 +167,7 @@ const char *spool_refusal(const struct record_header *first) {
         return "it is not a spool";
     if (process->version != SPOOL_VERSION)
         return "another version of gpuprof wrote it, and only that one can read it";
-    if (!second_text(first, process->text) || !is_time(process->start_ns) ||
+    if (!second_text(first, process->text) || !is_time(process->start_ns ?: 1) ||
         !is_time(process->open_ns) || process->open_unix_ns / 4 >= MAX_TIME_NS ||
         process->open_unix_ns < 0)
         return "its first record is damaged";

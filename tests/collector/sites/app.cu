@@ -1,19 +1,35 @@
 // Each launch passes its own line as grid.x, and each allocation passes it as its size.
 #include <thrust/device_malloc.h>
 
-__global__ void plain(float *data) { *data = 1; }
-static __global__ void local(float *data) { *data = 2; }
-extern "C" __global__ void unmangled(float *data) { *data = 3; }
-template <typename T, int N> __global__ void generic(T *data) { *data = N; }
-template <typename F> __global__ void apply(F function) { function(); }
+__global__ void plain(float *data) {
+    *data = 1;
+}
+static __global__ void local(float *data) {
+    *data = 2;
+}
+extern "C" __global__ void unmangled(float *data) {
+    *data = 3;
+}
+template <typename T, int N> __global__ void generic(T *data) {
+    *data = N;
+}
+template <typename F> __global__ void apply(F function) {
+    function();
+}
 
 namespace space {
-__global__ void inner(float *data) { *data = 4; }
-template <typename T> __global__ void inner_generic(T *data) { *data = 5; }
+__global__ void inner(float *data) {
+    *data = 4;
+}
+template <typename T> __global__ void inner_generic(T *data) {
+    *data = 5;
+}
 } // namespace space
 
 namespace {
-__global__ void hidden(float *data) { *data = 6; }
+__global__ void hidden(float *data) {
+    *data = 6;
+}
 } // namespace
 
 static volatile int after_call; // Keeps a launch from being its function's tail call.

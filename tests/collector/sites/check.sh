@@ -1,0 +1,25 @@
+#!/bin/sh
+# check.sh GPUPROF NVCC RUNTIME_LIBRARY FLAG...: builds app.cu with the flags, and checks its sites.
+set -eu
+gpuprof=$1 nvcc=$2 runtime=$3
+shift 3
+source=$(dirname "$(realpath "$0")")/app.cu
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+"$nvcc" "$@" --extended-lambda -cudart none "$source" -o app \
+    -Xlinker "$runtime" -Xlinker -rpath="$(dirname "$runtime")"
+./app
+"$gpuprof" recover . -o app.db --no-html 2>/dev/null
+
+case " $* " in
+*" -g "*) right="site GLOB '* at app.cu:' || line" ;;
+*) right="site GLOB 'main at app+0x*' OR (line < 36 AND site GLOB '[pc]* at app+0x*')" ;;
+esac
+"$gpuprof" query app.db "
+    SELECT 'right=' || sum($right) || ' runtime=' || sum(api GLOB 'cuda[LM]*') || ' sites='
+           || count(DISTINCT site), group_concat(line || ' ' || site, '; ')
+    FROM (SELECT grid_x AS line, site, stack_id FROM kernels
+          UNION ALL SELECT bytes, site, stack_id FROM allocations)
+    JOIN origins USING (stack_id)" | tee /dev/stderr | grep -q 'right=14 runtime=14 sites=14'
