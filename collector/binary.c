@@ -109,8 +109,8 @@ static void add_source_frames(const struct binary *binary, uint64_t address, fra
     unsigned line = 0;
     /* Given NULL in place of an empty list, libbfd does not decompress debug sections. */
     static asymbol *no_symbols[] = {NULL};
-    if (!section || !bfd_find_nearest_line(binary->debug, section, no_symbols, address - section->vma,
-                                           &file, &function, &line))
+    if (!section || !bfd_find_nearest_line(binary->debug, section, no_symbols,
+                                           address - section->vma, &file, &function, &line))
         return;
     do {
         struct frame *frame = add_frame(frames, binary, address);

@@ -18,10 +18,10 @@ sqlite3 *capture_of(const char *directory, const char *path);
 /* Rows as the sqlite3 shell prints them, but with a space between rows. */
 char *rows_text(sqlite3 *db, const char *sql);
 
-#define assert_rows(db, sql, expected)                 \
-    do {                                               \
-        AUTO_FREE char *found = rows_text((db), sql);  \
-        assert_string_equal(found, expected);          \
+#define assert_rows(db, sql, expected)                \
+    do {                                              \
+        AUTO_FREE char *found = rows_text((db), sql); \
+        assert_string_equal(found, expected);         \
     } while (0)
 
 #define FACT(key) "SELECT value FROM capture WHERE key = '" key "'"

@@ -16,10 +16,10 @@ static char *input(const char *name, const char *settings, const char *sql) {
     return (char *)path;
 }
 
-#define MERGED(db, ...)                                    \
-    char *db##_paths[] = {__VA_ARGS__};                    \
-    AUTO_CLOSE_DB sqlite3 *db = NULL;                      \
-    assert_ok(new_capture_create(":memory:", &db));        \
+#define MERGED(db, ...)                                              \
+    char *db##_paths[] = {__VA_ARGS__};                              \
+    AUTO_CLOSE_DB sqlite3 *db = NULL;                                \
+    assert_ok(new_capture_create(":memory:", &db));                  \
     assert_ok(merge_captures(db##_paths, COUNT_OF(db##_paths), db)); \
     assert_ok(derive_all(db))
 
@@ -105,8 +105,9 @@ static void modes_of_one_program_count_time_once(void **state) {
     (void)state;
     MERGED(db,
            input("stalls.db", "launches=50 kernels=7 counted=0",
-                 RUN(1000) SET("source", 'stalls') "INSERT INTO instruction_metrics"
-                                                   " VALUES (2, 16, 'k.cu', 4, 'stall_samples', 9)"),
+                 RUN(1000)
+                     SET("source", 'stalls') "INSERT INTO instruction_metrics"
+                                             " VALUES (2, 16, 'k.cu', 4, 'stall_samples', 9)"),
            input("auto.db", "launches=100 kernels=5", RUN(2000000000)),
            input("sampled.db", "launches=200 kernels=5 counted=0",
                  RUN(4000000000) SET("counters", 'sampled') "UPDATE devices SET uuid = 'other'"));

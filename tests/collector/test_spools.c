@@ -6,8 +6,9 @@
 #include "tests/collector/fuzz_spool.h"
 
 #define MIX "launches=60 kernels=3 copies=9 syncs=3 allocations=20 faults=6 ranges=5"
-#define DIGEST                                                                                   \
-    "SELECT name, start_ns, site FROM kernels UNION ALL SELECT name, start_ns, site FROM api_calls" \
+#define DIGEST                                                                             \
+    "SELECT name, start_ns, site FROM kernels UNION ALL SELECT name, start_ns, site FROM " \
+    "api_calls"                                                                            \
     " UNION ALL SELECT key, value, NULL FROM capture"
 
 static void a_spool_that_grows_by_odd_pieces_reads_as_a_whole_one(void **state) {
@@ -93,7 +94,8 @@ static void processes_share_devices_and_shapes(void **state) {
             script_shape(&script, "other", 1);
         uint32_t shape = script_shape(&script, "shared", 1);
         script_kernel(&script, 0, shape, 1, 2);
-        SCRIPT_PUT(&script, RECORD_SKIP, record_skip, shape, rank ? SKIP_BUDGET : SKIP_REASON_COUNT);
+        SCRIPT_PUT(&script, RECORD_SKIP, record_skip, shape,
+                   rank ? SKIP_BUDGET : SKIP_REASON_COUNT);
         script_end(&script);
     }
     AUTO_CLOSE_DB sqlite3 *db = capture_of(directory, NULL);

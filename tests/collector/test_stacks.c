@@ -21,10 +21,10 @@ static struct stack_frame native(const char *path, uint64_t address) {
 }
 
 #define PYTHON(...) script_python(&script, __VA_ARGS__)
-#define CAPTURE_OF_STACK(db, ...)                          \
-    const struct stack_frame frames[] = {__VA_ARGS__};     \
-    script_stack(&script, frames, COUNT_OF(frames));       \
-    script_end(&script);                                   \
+#define CAPTURE_OF_STACK(db, ...)                      \
+    const struct stack_frame frames[] = {__VA_ARGS__}; \
+    script_stack(&script, frames, COUNT_OF(frames));   \
+    script_end(&script);                               \
     AUTO_CLOSE_DB sqlite3 *db = capture_of(directory, NULL)
 
 static void python_takes_the_place_of_its_interpreter(void **state) {
@@ -51,7 +51,8 @@ static void a_stack_of_installed_code_has_no_site(void **state) {
 
 static void a_command_string_is_a_site(void **state) {
     (void)state;
-    CAPTURE_OF_STACK(db, PYTHON(TORCH "functional.py", "norm", 9), PYTHON("<string>", "<module>", 1));
+    CAPTURE_OF_STACK(db, PYTHON(TORCH "functional.py", "norm", 9),
+                     PYTHON("<string>", "<module>", 1));
     assert_rows(db, "SELECT site FROM stacks", "<module> at <string>:1");
 }
 
@@ -90,8 +91,8 @@ static void follows_a_debug_link(void **state) {
 
 static void reads_compressed_line_tables(void **state) {
     (void)state;
-    CAPTURE_OF_STACK(db, native(copy_self("packed", "objcopy --compress-debug-sections $f"),
-                                marked_address));
+    CAPTURE_OF_STACK(
+        db, native(copy_self("packed", "objcopy --compress-debug-sections $f"), marked_address));
     assert_rows(db, "SELECT site FROM stacks", marked_site);
 }
 
