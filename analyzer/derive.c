@@ -2,10 +2,12 @@
 
 #include "analyzer/metrics_store.h"
 #include "analyzer/occupancy.h"
+#include "analyzer/sampled/sampled.h"
 
 /* A step may read what those before it wrote. */
 static struct error *(*const steps[])(sqlite3 *db) = {
     /* Measurements from samples. */
+    sampled_derive,
 
     /* Metrics from shapes and measurements. */
     occupancy_derive, metrics_derive,

@@ -14,10 +14,12 @@ struct stall_count {
     int64_t samples;
 };
 
+typedef VEC(struct stall_count) stall_list; /* Most first. */
+
 /* Sums over the run, of one line or one kernel. */
 struct source_counts {
     int64_t stall_samples;
-    VEC(struct stall_count) stalls; /* Most first. They add up to `stall_samples`. */
+    stall_list stalls; /* They add up to `stall_samples`. */
     int64_t sass[SASS_METRIC_COUNT];
     /* Above the ideal, instruction by instruction. */
     int64_t excess_sectors, excess_wavefronts;
@@ -45,7 +47,8 @@ struct source_kernel {
 
 struct source {
     VEC(struct source_kernel) kernels; /* By stall samples, then by instructions; most first. */
-    VEC(struct stall_count) stalls;    /* Of all kernels, most first. */
+    int64_t stall_samples;
+    stall_list stalls; /* Of all kernels. */
 };
 
 /* What to tell the user about a kernel that has no lines. */
@@ -60,6 +63,17 @@ enum source_flaw { FLAW_STALLS, FLAW_SECTORS, FLAW_BANK_CONFLICTS, FLAW_DIVERGEN
 
 /* Stall samples, excess sectors, excess wavefronts or divergent branches. */
 int64_t source_flaw_amount(const struct source_counts *counts, enum source_flaw flaw);
+
+/* The line's part of its kernel's amount, from 0 to 1. NAN if the kernel has none. */
+double source_flaw_share(const struct source_kernel *kernel, const struct source_line *line,
+                         enum source_flaw flaw);
+
+/* Fills `worst` with up to `limit` lines that have the flaw, most first. Returns how many. */
+size_t source_rank_lines(const struct source_kernel *kernel, enum source_flaw flaw,
+                         const struct source_line **worst, size_t limit);
+
+/* "file.cu:12" with the file's base name, or "+0x1a0" for an instruction. The caller frees it. */
+char *source_line_place(const struct source_line *line);
 
 /* The line of a function that has most of a flaw, or NULL if it has none or was not measured. */
 const struct source_line *source_worst_line(const struct source *source, int64_t function_id,

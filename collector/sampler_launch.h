@@ -3,15 +3,21 @@
 
 #include <stdint.h>
 
+#include "common/error.h"
+
+/* How long a sampler may take to end once the run has. Then it kills itself. */
+enum { SAMPLER_GRACE_SECONDS = 3 };
+
 struct samplers;
 
-/* `program` is the path of gpuprof-sampler. Both strings outlive the object. */
+/* Starts a standby, which will serve the first GPU, so call it before the program starts.
+ * `program` is the path of gpuprof-sampler. Both strings outlive the object. */
 struct samplers *samplers_create(const char *program, const char *spool_directory,
                                  int64_t start_ns);
 
 /* Called once for each GPU, when a process first makes a context on it. Must not wait. The caller
  * has threads and blocks most signals, so a sampler needs a mask of its own. */
-void samplers_start(struct samplers *samplers, const uint8_t uuid[16]);
+struct error *samplers_start(struct samplers *samplers, const uint8_t uuid[16]);
 
 /* Ends the samplers and waits until their spools are whole. The caller reaps any child that exits
  * while the program runs, so a sampler may already be gone. Accepts NULL. */

@@ -3,10 +3,8 @@
 
 #include "common/record.h"
 
-enum {
-    RECORD_INSTRUCTION = RECORD_FIRST_SOURCE,
-    RECORD_INSTRUCTION_COUNTS,
-};
+#define RECORD_INSTRUCTION (RECORD_FIRST_SOURCE + 0)
+#define RECORD_INSTRUCTION_COUNTS (RECORD_FIRST_SOURCE + 1)
 
 /* X(identifier, metric in the database, CUPTI's SASS metric) */
 #define SASS_METRICS(X)                                                                        \
@@ -31,6 +29,9 @@ enum sass_metric {
 #define STALL_PREFIX "stall_"
 /* The sum of all reasons, which the collector adds. */
 #define STALL_SAMPLES "stall_samples"
+
+/* A capture holds the text of this many lines on each side of a line that has counts. */
+enum { SOURCE_CONTEXT_LINES = 3 };
 
 struct record_instruction {
     struct record_header header;

@@ -10,7 +10,8 @@
     X(counters, "Counters", true)      \
     X(occupancy, "Occupancy", false)   \
     X(coalescing, "Coalescing", false) \
-    X(roofline, "Roofline", false)
+    X(roofline, "Roofline", false)     \
+    X(source, "Source lines", true)
 
 #define X(key, title, in_brief) \
     struct error *section_##key(const struct report *report, struct section *section);

@@ -13,6 +13,8 @@ CREATE TABLE device_samples(
   sm_cycles INTEGER
 );
 
+CREATE INDEX device_samples_by_time ON device_samples(device, start_ns);
+
 -- Time in which the sampler ran but has no samples.
 CREATE TABLE sample_gaps(device INTEGER, start_ns INTEGER, duration_ns INTEGER, cause TEXT);
 
