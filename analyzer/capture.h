@@ -5,10 +5,6 @@
 #include "common/vocabulary.h"
 #include "db/query.h"
 
-#undef VEC_FOREACH
-#define VEC_FOREACH(item, vec) \
-    for (__typeof__((vec)->items + 0)(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
-
 /* A row of `devices`. A number that is unknown is 0. */
 #define DEVICE_NUMBERS(X)              \
     X(memory_bytes)                    \

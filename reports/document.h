@@ -11,8 +11,6 @@
 #include "analyzer/units.h"
 #include "common/vec.h"
 
-#include "analyzer/capture.h"
-
 enum tone { TONE_PLAIN, TONE_GOOD, TONE_WARNING, TONE_BAD };
 
 struct cell {
