@@ -18,7 +18,7 @@ void source_module_loaded(CUcontext context, const CUpti_ModuleResourceData *mod
 
 /* Around a kernel or graph launch, on the launching thread. `name` is mangled, and NULL for a
  * graph. `chosen` says whether --kernel, --range and the window of capture allow the launch. */
-void source_launch_enter(CUcontext context, const char *name, bool chosen);
+void source_launch_enter(CUcontext context, const char *name, bool chosen, CUfunction function);
 void source_launch_exit(CUcontext context, const char *name, bool chosen);
 
 /* Every 100 ms, on the library's own thread. */

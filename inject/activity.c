@@ -1,0 +1,150 @@
+#include "inject/activity.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "common/clock.h"
+#include "gpu/cupti.h"
+#include "inject/activity_records.h"
+#include "inject/lock.h"
+#include "inject/spool.h"
+#include "inject/thread.h"
+
+enum { BUFFER_BYTES = 1 << 20, POOL_BUFFERS = 32, STUCK_BUFFERS = 128 };
+static const int64_t STUCK_NS = 10 * NS_PER_S;
+
+static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint8_t *pool[POOL_BUFFERS]; /* Zeroed. */
+static size_t pooled;
+static atomic_int lent;
+static _Atomic int64_t last_delivery_ns;
+
+static bool started;
+static atomic_bool tracing, unified_ready;
+static struct error *_Atomic unified_error;
+
+static uint8_t *take_pooled(void) {
+    LOCK(&pool_lock);
+    return pooled ? pool[--pooled] : NULL;
+}
+
+static bool give_to_pool(uint8_t *buffer) {
+    LOCK(&pool_lock);
+    if (pooled == POOL_BUFFERS)
+        return false;
+    pool[pooled++] = buffer;
+    return true;
+}
+
+static void CUPTIAPI on_buffer_requested(uint8_t **buffer, size_t *size, size_t *max_records) {
+    uint8_t *memory =
+        take_pooled()
+            ?: mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *buffer = memory == MAP_FAILED ? NULL : memory;
+    *size = *buffer ? BUFFER_BYTES : 0;
+    *max_records = 0;
+    lent += *buffer != NULL;
+}
+
+static void count_dropped(void) {
+    size_t dropped = 0;
+    cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped);
+    spool_loss(LOSS_DROPPED, dropped);
+}
+
+static void CUPTIAPI on_buffer_completed(CUcontext context, uint32_t stream, uint8_t *buffer,
+                                         size_t size, size_t used) {
+    (void)context, (void)stream, (void)size;
+    if (!buffer)
+        return;
+    if (spool_is_open()) {
+        thread_drain_all();
+        activity_records_convert(buffer, used);
+        count_dropped();
+    }
+    last_delivery_ns = clock_now_ns();
+    lent--;
+    memset(buffer, 0, used);
+    if (!give_to_pool(buffer))
+        munmap(buffer, BUFFER_BYTES);
+}
+
+struct error *activity_start(void) {
+    started = true;
+    last_delivery_ns = clock_now_ns();
+    cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &(size_t){1},
+                               &(uint8_t){1});
+    return CUPTI_CALL(ActivityRegisterCallbacks, on_buffer_requested, on_buffer_completed);
+}
+
+static void switch_kind(CUpti_ActivityKind kind, bool on, const char *what) {
+    if (!started)
+        return;
+    CLEANUP(error_destroy_at)
+    struct error *error = on ? CUPTI_CALL(ActivityEnable, kind) : CUPTI_CALL(ActivityDisable, kind);
+    if (error && on && what)
+        spool_notice(true, "%s were not recorded: %s.", what, error->message);
+}
+
+void activity_pause_kernels(bool pause) {
+    switch_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, tracing && !pause, "Kernels");
+}
+
+void activity_trace(bool on) {
+    tracing = on;
+    activity_pause_kernels(false);
+    switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on, "Copies");
+    switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, on, "Peer copies");
+    switch_kind(CUPTI_ACTIVITY_KIND_MEMSET, on, "Memsets");
+    switch_kind(CUPTI_ACTIVITY_KIND_OVERHEAD, on, NULL);
+}
+
+/* These stay on, as they cannot be turned on later; records outside the window are left out. */
+static struct error *start_unified(void) {
+#define KIND(name)                                                    \
+    {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, \
+     CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##name, .enable = 1}
+    CUpti_ActivityUnifiedMemoryCounterConfig kinds[] = {
+        KIND(BYTES_TRANSFER_HTOD),  KIND(BYTES_TRANSFER_DTOH), KIND(BYTES_TRANSFER_DTOD),
+        KIND(CPU_PAGE_FAULT_COUNT), KIND(GPU_PAGE_FAULT),      KIND(THRASHING),
+        KIND(THROTTLING),
+    };
+#undef KIND
+    TRY(CUPTI_CALL(ActivityConfigureUnifiedMemoryCounter, kinds, COUNT_OF(kinds)));
+    return CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
+
+bool activity_is_started(void) {
+    return started;
+}
+
+void activity_context_created(void) {
+    if (started && !atomic_exchange(&unified_ready, true))
+        unified_error = start_unified();
+}
+
+void activity_expect_unified(void) {
+    CLEANUP(error_destroy_at) struct error *error = atomic_exchange(&unified_error, NULL);
+    if (!error)
+        return;
+    spool_notice(false, "Page faults and migrations were not recorded: %s.", error->message);
+    spool_fact("unified_memory", "unavailable");
+}
+
+void activity_flush(void) {
+    if (started)
+        cupti.ActivityFlushAll(0);
+}
+
+void activity_flush_forced(void) {
+    if (!started)
+        return;
+    cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    count_dropped();
+}
+
+void activity_tick(void) {
+    activity_flush();
+    if (lent > STUCK_BUFFERS && clock_now_ns() - last_delivery_ns > STUCK_NS)
+        activity_flush_forced();
+}

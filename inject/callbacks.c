@@ -1,0 +1,207 @@
+#include "inject/callbacks.h"
+
+#include <errno.h>
+
+#include "common/clock.h"
+#include "inject/activity.h"
+#include "inject/api.h"
+#include "inject/contexts.h"
+#include "inject/functions.h"
+#include "inject/hazards.h"
+#include "inject/origin.h"
+#include "inject/recording.h"
+#include "inject/selection.h"
+#include "inject/settings.h"
+#include "inject/spool.h"
+#include "inject/window.h"
+
+static CUpti_SubscriberHandle subscriber;
+static _Atomic uint32_t generation = 1;
+
+/* Sets what the counters know of the launch's shape, from the thread's cache if it can. */
+static void recognise(struct thread *thread) {
+    const struct launch *launch = &thread->launch;
+    size_t slot = ((uintptr_t)launch->function / 16 * 0x9e3779b1U >> 8) +
+                  launch->size.grid[0] * 31U + launch->size.grid[1];
+    struct recent_launch *recent =
+        &thread->recent[(slot ^ slot >> 8 ^ slot >> 16) % THREAD_RECENT_LAUNCHES];
+    uint32_t now = atomic_load_explicit(&generation, memory_order_relaxed);
+    thread->first_of_shape = recent->function != launch->function || recent->generation != now ||
+                             recent->context != launch->context ||
+                             memcmp(&recent->size, &launch->size, sizeof launch->size) != 0;
+    if (thread->first_of_shape)
+        *recent = (struct recent_launch){launch->function, launch->context, launch->size, now,
+                                         counters_find(launch)};
+    thread->counters.kernel = recent->kernel;
+}
+
+static bool source_wants(const struct thread *thread) {
+    return thread->recording && selection_has_range(thread->launch.in_chosen_range) &&
+           (!thread->launching || selection_has_kernel(thread->launch.name));
+}
+
+static void enter(struct thread *thread, struct api *api, const CUpti_CallbackData *data) {
+    const struct api_rule *rule = api->rule;
+    bool is_memory = rule->api_class == API_ALLOC || rule->api_class == API_FREE;
+    thread->recording = rule->api_class != API_UNRECORDED && window_is_open();
+    if (thread->recording || is_memory) {
+        uint32_t name = atomic_load_explicit(&api->name_id, memory_order_relaxed);
+        thread->origin =
+            origin_here(thread, name ?: (api->name_id = spool_string(api->name)), rule->api_class);
+    }
+    /* A thread that only waits gives the GPU nothing new to do. */
+    if (rule->api_class != API_SYNC)
+        counters_call_enter(thread);
+    if (rule->enter)
+        rule->enter(&(struct call){data->functionParams, data->context,
+                                   .per_thread_default = api->per_thread_default,
+                                   .thread = thread});
+    thread->launching =
+        rule->form && launch_read(&thread->launch, data, rule->form, api->per_thread_default);
+    if (thread->launching) {
+        recognise(thread);
+        if (thread->recording && !thread->launch.captured)
+            counters_launch_enter(thread);
+    }
+    if (settings.source && (thread->launching || rule->api_class == API_GRAPH_LAUNCH))
+        source_launch_enter(data->context, thread->launching ? thread->launch.name : NULL,
+                            source_wants(thread),
+                            thread->launching ? thread->launch.function : NULL);
+    thread->call_start_ns = clock_now_ns();
+}
+
+static void launch_succeeded(struct thread *thread) {
+    const struct launch *launch = &thread->launch;
+    if (thread->first_of_shape)
+        functions_learn(launch->function, launch->name, launch->context);
+    if (!thread->recording || launch->captured)
+        return;
+    if (!activity_is_started())
+        launch_write_untraced(launch, 0, 0, 0, 0);
+    else if (!thread->counters.untraced)
+        atomic_store_explicit(&thread->launches, thread->launches + 1, memory_order_relaxed);
+}
+
+/* After one of these, the context is dead, and the work in flight will never finish. */
+static bool is_fault(CUresult result) {
+    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           result == CUDA_ERROR_ASSERT ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+static void leave(struct thread *thread, const struct api *api, const CUpti_CallbackData *data) {
+    const struct api_rule *rule = api->rule;
+    struct call call = {
+        data->functionParams,    data->context, *(const CUresult *)data->functionReturnValue,
+        api->per_thread_default, thread,        clock_now_ns()};
+    if (thread->recording) {
+        /* Replay and patching happen inside the call, whose own time cannot be told from theirs. */
+        int64_t end_ns = thread->counters.blocking ? thread->call_start_ns : call.end_ns;
+        thread_queue(thread,
+                     &(union queued_record){.call = {RECORD_HEADER(RECORD_CALL, record_call),
+                                                     data->correlationId, thread->origin,
+                                                     call.result, thread->call_start_ns, end_ns}});
+    }
+    if (rule->exit)
+        rule->exit(&call);
+    if (thread->launching && call.result == CUDA_SUCCESS)
+        launch_succeeded(thread);
+    if (settings.source && (thread->launching || rule->api_class == API_GRAPH_LAUNCH))
+        source_launch_exit(data->context, thread->launching ? thread->launch.name : NULL,
+                           source_wants(thread));
+    counters_call_exit(thread, call.result);
+    if (is_fault(call.result))
+        recording_kernel_faulted(call.result);
+    if (rule->api_class != API_LAUNCH)
+        recording_call_done(rule->api_class);
+}
+
+/* Calls that the driver or our own hooks make inside a call are not the program's. */
+static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data) {
+    struct api *api = api_find(id);
+    struct thread *thread = api ? thread_self() : NULL;
+    if (!thread)
+        return;
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        if (thread->depth++ == 0)
+            enter(thread, api, data);
+    } else if (thread->depth > 0) {
+        if (thread->depth == 1)
+            leave(thread, api, data);
+        thread->depth--;
+    }
+}
+
+static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
+    const CUpti_ModuleResourceData *module = data->resourceDescriptor;
+    switch (id) {
+    case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
+        contexts_add(data->context);
+        activity_context_created();
+        if (settings.source)
+            source_context_created(data->context);
+        break;
+    case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+        if (settings.source)
+            source_context_destroying(data->context);
+        contexts_remove(data->context);
+        blocks_context_destroyed(data->context);
+        generation++;
+        break;
+    case CUPTI_CBID_RESOURCE_MODULE_LOADED:
+        if (settings.counters == COUNTERS_AUTO)
+            hazards_module_loaded(module->pCubin, module->cubinSize);
+        if (settings.source)
+            source_module_loaded(data->context, module);
+        break;
+    case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+        generation++;
+        break;
+    default:
+        break;
+    }
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data) {
+    (void)unused;
+    if (!recording_is_ours())
+        return;
+    int errnum = errno;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        on_driver_call(id, data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+        on_resource(id, data);
+    else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR)
+        spool_notice(true, "CUPTI stopped recording after a fatal error: %s",
+                     ((const CUpti_StateData *)data)->notification.message
+                         ?: "no reason was given");
+    errno = errnum;
+}
+
+static struct error *enable(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    return CUPTI_CALL(EnableCallback, 1, subscriber, domain, id);
+}
+
+struct error *callbacks_start(void) {
+    CUptiResult result = cupti.Subscribe(&subscriber, on_callback, NULL);
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        return error_create(ERROR_OTHER,
+                            "CUPTI serves one profiler, and another, such as torch.profiler "
+                            "or Proton, came first and got the data; turn that one off");
+    TRY(cupti_error("cuptiSubscribe", result));
+    TRY(enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED));
+    TRY(enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING));
+    TRY(enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED));
+    TRY(enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING));
+    TRY(enable(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR));
+    return api_enable(subscriber);
+}
+
+bool callbacks_are_alive(void) {
+    uint32_t enabled = 0;
+    return !cupti.GetCallbackState ||
+           (cupti.GetCallbackState(&enabled, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                                   CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) == CUPTI_SUCCESS &&
+            enabled);
+}

@@ -1,0 +1,11 @@
+/* CUPTI's callbacks: each hooked driver call, contexts and modules, and CUPTI's own failures. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/error.h"
+
+struct error *callbacks_start(void);
+
+/* Whether they still arrive: another user of CUPTI can shut it down. */
+bool callbacks_are_alive(void);

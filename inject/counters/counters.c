@@ -1,0 +1,183 @@
+#include "inject/counters/counters.h"
+
+#include "common/clock.h"
+#include "inject/contexts.h"
+#include "inject/counters/budget.h"
+#include "inject/counters/cycle.h"
+#include "inject/counters/gate.h"
+#include "inject/counters/plan.h"
+#include "inject/counters/policy.h"
+#include "inject/counters/profiler.h"
+#include "inject/counters/quiet.h"
+#include "inject/counters/replay.h"
+#include "inject/counters/watch.h"
+#include "inject/selection.h"
+#include "inject/settings.h"
+#include "inject/spool.h"
+#include "inject/thread.h"
+
+enum { MAX_FAILURES = 3 };
+static const int64_t HOLD_PATIENCE_NS = 2 * NS_PER_S;
+
+static bool enabled;
+static atomic_bool stopped, unavailable, finished;
+static atomic_bool session_is_broken; /* To be ended at the next launch. */
+static struct attempt attempt;
+
+void counters_start(void) {
+    enabled = settings.counters == COUNTERS_AUTO || settings.counters == COUNTERS_ALL;
+    if (enabled && settings.like)
+        plan_load(settings.like);
+    if (enabled && !driver.cuCtxRecordEvent) {
+        spool_notice(false, "Hardware counters are missing: they need NVIDIA driver 555 or newer.");
+        stopped = unavailable = true;
+    }
+}
+
+/* An error before any launch was counted means that none will be. */
+static void handle(struct error *error, bool may_retry) {
+    static unsigned failures;
+    if (!error)
+        return;
+    if (failures++ == 0)
+        spool_notice(false, "%s: %s.",
+                     may_retry ? "Some hardware counters are missing"
+                               : "Hardware counters are missing",
+                     error->message);
+    error_destroy(error);
+    error_destroy(cycle_abandon(false));
+    if (attempt.kernel)
+        attempt.kernel->refusal = SKIP_FAILED;
+    session_is_broken = true;
+    if (!may_retry || failures >= MAX_FAILURES)
+        stopped = unavailable = true;
+}
+
+struct kernel *counters_find(const struct launch *launch) {
+    return enabled ? kernel_find(launch->name, contexts_device(launch->context), &launch->size)
+                   : NULL;
+}
+
+void counters_call_enter(struct thread *thread) {
+    if (enabled)
+        gate_pass(thread);
+}
+
+static void end_broken_session(void) {
+    if (atomic_exchange(&session_is_broken, false))
+        profiler_end();
+}
+
+void counters_launch_enter(struct thread *thread) {
+    static bool any_started;
+    struct kernel *kernel = thread->counters.kernel;
+    if (!kernel)
+        return;
+    uint32_t ordinal = kernel_launched(kernel), nth = 0;
+    bool chosen = kernel->named && !kernel->communicates && ordinal >= settings.launch_skip &&
+                  selection_has_range(thread->launch.in_chosen_range);
+    if (chosen) {
+        nth = atomic_load_explicit(&kernel->chosen_launches, memory_order_relaxed);
+        atomic_store_explicit(&kernel->chosen_launches, nth + 1, memory_order_relaxed);
+    }
+    bool interested = chosen && policy_is_interested(kernel, nth);
+    bool has_work =
+        (interested || cycle_is_due(kernels_position())) && !stopped && !quiet_is_resting();
+    if (!(has_work || session_is_broken) || !gate_hold(thread, 0))
+        return;
+
+    budget_begin();
+    quiet_lose();
+    end_broken_session();
+    attempt = (struct attempt){&thread->launch, &thread->counters, kernel, .ordinal = ordinal};
+    if (has_work)
+        handle(policy_enter(&attempt, interested, nth), any_started);
+    end_broken_session();
+    if (thread->counters.counting) {
+        any_started = true;
+        return;
+    }
+    budget_end(thread->id);
+    gate_release();
+}
+
+void counters_call_exit(struct thread *thread, CUresult result) {
+    struct thread_counters *state = &thread->counters;
+    if (state->counting) {
+        bool launched = result == CUDA_SUCCESS;
+        handle(
+            (state->counting == COUNTING_BY_REPLAY ? replay_exit : cycle_exit)(&attempt, launched),
+            true);
+        state->counting = COUNTING_NOTHING;
+        state->blocking = state->untraced = false;
+        budget_end(thread->id);
+        gate_release();
+    }
+    gate_leave(thread);
+}
+
+void counters_interrupt(struct thread *thread) {
+    if (!profiler_was_used() || finished || !gate_hold(thread, HOLD_PATIENCE_NS))
+        return;
+    budget_begin();
+    attempt.kernel = NULL;
+    if (cycle_is_running())
+        handle(cycle_abandon(gate_drain(HOLD_PATIENCE_NS) && contexts_wait_idle(HOLD_PATIENCE_NS)),
+               true);
+    profiler_end();
+    budget_end(thread->id);
+    gate_release();
+}
+
+void counters_finish(int64_t patience_ns) {
+    stopped = finished = true;
+    if (!gate_hold(NULL, HOLD_PATIENCE_NS))
+        return;
+    attempt.kernel = NULL;
+    handle(cycle_abandon(contexts_wait_idle(patience_ns)), true);
+    gate_release();
+}
+
+struct kernel *counters_shape_added(uint32_t shape, const struct shape_key *key, const char *name) {
+    struct launch_size size = {.dynamic_shared_bytes = key->dynamic_shared_bytes};
+    memcpy(size.grid, key->grid, sizeof size.grid);
+    memcpy(size.block, key->block, sizeof size.block);
+    struct kernel *kernel = enabled ? kernel_find(name, (int)key->device, &size) : NULL;
+    if (kernel)
+        kernel_add_shape(kernel, shape);
+    else if (settings.counters != COUNTERS_SAMPLED)
+        SPOOL_PUT(RECORD_SKIP, record_skip, .shape = shape,
+                  .reason = enabled ? SKIP_BUDGET : SKIP_OFF);
+    return kernel;
+}
+
+bool counters_own_kernel(const char *name) {
+    return profiler_was_used() && strcmp(name, "WaitNs") == 0;
+}
+
+void counters_kernel_ran(struct kernel *kernel, struct record_kernel *record) {
+    if (record->graph)
+        return;
+    watch_inspect(record);
+    kernel_ran(kernel, record->end_ns - record->start_ns);
+}
+
+void counters_launch_written(void) {
+    watch_record_written();
+}
+
+static enum skip_reason explain(const struct kernel *kernel) {
+    if (kernel->communicates)
+        return SKIP_COMMUNICATION;
+    if (!kernel->launches)
+        return SKIP_GRAPH;
+    if (!kernel->chosen_launches)
+        return SKIP_NOT_CHOSEN;
+    if (kernel->times_waited)
+        return SKIP_MAY_WAIT;
+    return unavailable ? SKIP_UNAVAILABLE : kernel->refusal;
+}
+
+void counters_report(void) {
+    kernels_report(explain);
+}

@@ -1,0 +1,57 @@
+#include "inject/counters/replay.h"
+
+#include "common/clock.h"
+#include "inject/activity.h"
+#include "inject/counters/counters.h"
+#include "inject/counters/profiler.h"
+#include "inject/counters/watch.h"
+#include "inject/thread.h"
+
+static const int64_t PASSES_NS = 160 * NS_PER_MS;
+
+int64_t replay_cost_ns(const struct attempt *attempt) {
+    int64_t duration_ns = attempt->variant ? attempt->variant->duration_ns : 0;
+    return profiler_start_cost_ns(attempt->launch->context, SESSION_REPLAY) + PASSES_NS +
+           PATCHED_SLOWDOWN * duration_ns;
+}
+
+struct error *replay_enter(const struct attempt *attempt) {
+    if (attempt->variant)
+        attempt->variant->replayed = true;
+    TRY(profiler_start(attempt->launch->context, SESSION_REPLAY));
+    watch_begin(attempt->launch->correlation);
+    attempt->thread->counting = COUNTING_BY_REPLAY;
+    attempt->thread->blocking = true;
+    return NULL;
+}
+
+static void file(const struct attempt *attempt, const struct reading *reading,
+                 const struct counted_launch *launch) {
+    struct variant *variant = attempt->kernel->plan
+                                  ? attempt->variant
+                                  : kernel_variant_taking(attempt->kernel, launch->duration_ns);
+    struct measurement *measurement = variant ? variant_measurement(variant) : NULL;
+    if (!measurement || variant->complete)
+        return;
+    /* One launch's counters are better than a part of them from several. */
+    *measurement = (struct measurement){.id = measurement->id};
+    measurement_add(measurement, reading, launch);
+    variant_review(variant, true);
+}
+
+struct error *replay_exit(const struct attempt *attempt, bool launched) {
+    int64_t end_ns = clock_now_ns();
+    struct reading reading;
+    struct error *error = profiler_stop(&(bool){0});
+    if (!error && launched && !(error = profiler_read(0, &reading)) &&
+        reading.values[COUNTER_DURATION] > 0)
+        watch_set_times(end_ns - (int64_t)reading.values[COUNTER_DURATION], end_ns);
+    /* The record has no times, so only force delivers it; until then it holds back all later ones.
+     */
+    activity_flush_forced();
+    struct counted_launch launch = {attempt->launch->correlation, attempt->ordinal};
+    if (!error && launched && watch_collect(&launch))
+        file(attempt, &reading, &launch);
+    watch_cancel();
+    return error;
+}

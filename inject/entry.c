@@ -1,0 +1,29 @@
+/* The ways into the library: being preloaded, and being named to CUDA as its injection library. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/settings.h"
+#include "inject/recording.h"
+
+/* CUDA calls this from cuInit. */
+__attribute__((visibility("default"))) int InitializeInjection(void);
+
+int InitializeInjection(void) {
+    int errnum = errno;
+    recording_start();
+    errno = errnum;
+    return 1;
+}
+
+__attribute__((constructor)) static void on_load(void) {
+    int errnum = errno;
+    recording_prepare();
+    Dl_info self;
+    AUTO_FREE char *path = dladdr(on_load, &self) ? realpath(self.dli_fname, NULL) : NULL;
+    if (path) {
+        setenv(CUDA_INJECTION_VARIABLE, path, 0);
+        setenv(NVTX_INJECTION_VARIABLE, path, 0);
+    }
+    errno = errnum;
+}

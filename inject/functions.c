@@ -1,0 +1,43 @@
+#include "inject/functions.h"
+
+#include "inject/contexts.h"
+#include "inject/lock.h"
+#include "inject/spool.h"
+#include "inject/table.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table functions;
+
+static struct function *intern(const char *name) {
+    size_t size = strlen(name);
+    struct function *function = table_find(&functions, name, size);
+    if (!function && (function = table_add(&functions, name, size, sizeof *function)))
+        function->name = spool_string(name);
+    return function;
+}
+
+struct function functions_find(const char *name) {
+    LOCK(&lock);
+    return *(intern(name) ?: &(struct function){0});
+}
+
+uint32_t functions_attribute(CUfunction handle, CUfunction_attribute which, CUcontext context) {
+    int value = 0;
+    if (driver.cuFuncGetAttribute && driver.cuKernelGetAttribute &&
+        driver.cuFuncGetAttribute(&value, which, handle) != CUDA_SUCCESS)
+        driver.cuKernelGetAttribute(&value, which, (CUkernel)handle, contexts_device(context));
+    return (uint32_t)value;
+}
+
+void functions_learn(CUfunction handle, const char *name, CUcontext context) {
+    if (!name && driver.cuFuncGetName && driver.cuKernelGetName &&
+        driver.cuFuncGetName(&name, handle) != CUDA_SUCCESS)
+        driver.cuKernelGetName(&name, (CUkernel)handle);
+    if (!name)
+        return;
+    uint32_t local_bytes = functions_attribute(handle, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, context);
+    LOCK(&lock);
+    struct function *function = intern(name);
+    if (function)
+        function->local_bytes = local_bytes;
+}

@@ -1,0 +1,81 @@
+#include "inject/hooks.h"
+
+#include <stdatomic.h>
+
+#include "inject/contexts.h"
+#include "inject/counters/counters.h"
+#include "inject/functions.h"
+#include "inject/settings.h"
+#include "inject/spool.h"
+#include "inject/window.h"
+
+static atomic_int primary_users[DRIVER_MAX_DEVICES];
+
+/* CUPTI keeps each thread's last error, which tells us when another profiler was turned away. */
+void hook_sync_enter(const struct call *call) {
+    static atomic_bool told;
+    (void)call;
+    if (!told && cupti.GetLastError &&
+        cupti.GetLastError() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED &&
+        !atomic_exchange(&told, true))
+        spool_notice(false,
+                     "The program tried to use CUPTI itself, as torch.profiler and Proton do. "
+                     "CUPTI serves one profiler, and gpuprof came first: the program's own "
+                     "profile has no GPU data.");
+}
+
+static atomic_int *users_of(const struct call *call, bool is_retain) {
+    CUdevice device = is_retain ? ((const cuDevicePrimaryCtxRetain_params *)call->params)->dev
+                                : ((const cuDevicePrimaryCtxRelease_v2_params *)call->params)->dev;
+    return &primary_users[(unsigned)device % DRIVER_MAX_DEVICES];
+}
+
+void hook_primary_retain(const struct call *call) {
+    if (call->result == CUDA_SUCCESS)
+        ++*users_of(call, true);
+}
+
+void hook_primary_release(const struct call *call) {
+    if (--*users_of(call, false) <= 0)
+        hook_context_destroy(call);
+}
+
+void hook_context_destroy(const struct call *call) {
+    counters_interrupt(call->thread);
+}
+
+/* Counted from before it begins, so that no other thread can take the stream for free meanwhile. */
+void hook_capture_begin_enter(const struct call *call) {
+    (void)call;
+    contexts_count_capture(+1);
+}
+
+void hook_capture_begin_exit(const struct call *call) {
+    if (call->result != CUDA_SUCCESS)
+        contexts_count_capture(-1);
+}
+
+void hook_capture_end(const struct call *call) {
+    if (call->result == CUDA_SUCCESS || call->result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+        call->result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
+        contexts_count_capture(-1);
+}
+
+void hook_kernel_node(const struct call *call) {
+    const CUDA_KERNEL_NODE_PARAMS *node =
+        ((const cuGraphAddKernelNode_v2_params *)call->params)->nodeParams;
+    if (call->result == CUDA_SUCCESS)
+        functions_learn(node->func ?: (CUfunction)node->kern, NULL, call->context);
+}
+
+void hook_profiler_start(const struct call *call) {
+    (void)call;
+    if (settings.profiler_api)
+        window_request(true);
+}
+
+void hook_profiler_stop(const struct call *call) {
+    (void)call;
+    if (settings.profiler_api)
+        window_request(false);
+}
