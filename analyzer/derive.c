@@ -1,8 +1,12 @@
 #include "analyzer/derive.h"
 
+#include "analyzer/findings.h"
+#include "analyzer/memory.h"
 #include "analyzer/metrics_store.h"
 #include "analyzer/occupancy.h"
 #include "analyzer/sampled/sampled.h"
+#include "analyzer/sweep/sweep.h"
+#include "analyzer/unified.h"
 
 /* A step may read what those before it wrote. */
 static struct error *(*const steps[])(sqlite3 *db) = {
@@ -10,9 +14,14 @@ static struct error *(*const steps[])(sqlite3 *db) = {
     sampled_derive,
 
     /* Metrics from shapes and measurements. */
-    occupancy_derive, metrics_derive,
+    occupancy_derive,
+    metrics_derive,
 
     /* Digests of the events, and then the findings. */
+    sweep_derive,
+    memory_derive,
+    unified_derive,
+    findings_derive,
 };
 
 struct error *derive_all(sqlite3 *db) {

@@ -61,6 +61,7 @@ struct memory_holder {
     int64_t leaked_blocks, leaked_bytes; /* The unfreed that are the program's, in processes that
                                             were recorded to their end. */
     int64_t call_ns;                     /* In the calls that allocated and freed. */
+    int64_t exposed_ns;                  /* The part of that in which the GPU was idle. */
 };
 
 struct memory_share {
@@ -103,5 +104,11 @@ struct error *memory_load(sqlite3 *db, struct memory *memory);
 struct error *memory_load_usage(sqlite3 *db, struct memory *memory);
 void memory_clear(struct memory *memory);
 
+/* The most that was in use in each of `count` equal steps, from the first point to the last. */
+void memory_space_profile(const struct memory_space *space, int64_t *highs, size_t count);
+
 /* Whether the holder keeps freeing and allocating again. */
 bool memory_holder_churns(const struct memory_holder *holder);
+
+/* A derive step, after the sweep. Fills the tables of 50-memory.sql. */
+struct error *memory_derive(sqlite3 *db);

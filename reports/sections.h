@@ -4,13 +4,18 @@
 #include "reports/report.h"
 
 /* X(key, title, whether it is part of the short summary that ends a run) */
-#define SECTIONS(X)                    \
-    X(notices, NULL, true)             \
-    X(summary, "Summary", true)        \
-    X(counters, "Counters", true)      \
-    X(occupancy, "Occupancy", false)   \
-    X(coalescing, "Coalescing", false) \
-    X(roofline, "Roofline", false)     \
+#define SECTIONS(X)                        \
+    X(notices, NULL, true)                 \
+    X(findings, "What to fix first", true) \
+    X(summary, "Summary", true)            \
+    X(counters, "Counters", true)          \
+    X(occupancy, "Occupancy", false)       \
+    X(coalescing, "Coalescing", false)     \
+    X(roofline, "Roofline", false)         \
+    X(timeline, "Timeline", false)         \
+    X(ranges, "NVTX ranges", false)        \
+    X(memory, "Memory", false)             \
+    X(unified, "Unified memory", false)    \
     X(source, "Source lines", true)
 
 #define X(key, title, in_brief) \

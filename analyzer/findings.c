@@ -1,0 +1,53 @@
+#include "analyzer/findings.h"
+
+#include "analyzer/amount.h"
+#include "analyzer/names.h"
+#include "analyzer/rules/rule.h"
+
+static const struct rule *find_rule(const char *name) {
+    const struct rule *rule = rule_table;
+    while (rule->name && strcmp(rule->name, name) != 0)
+        rule++;
+    return rule;
+}
+
+struct error *findings_load(sqlite3 *db, struct findings *findings) {
+    QUERY(rows, db,
+          "SELECT rule, subject, site, saving_ns, stake_ns, evidence, fix, function_id, shape_id,"
+          "  stack_id, allocation_id, 'gpuprof run --source ' || source_mode || ' -- ' ||"
+          "   coalesce((SELECT value FROM capture WHERE key = 'command'), 'PROGRAM')"
+          " FROM findings ORDER BY id");
+    while (query_next(&rows)) {
+        const char *name = query_text_or(&rows, 0, ""), *subject = query_text_or(&rows, 1, "");
+        const struct rule *rule = find_rule(name);
+        *VEC_ADD(&findings->list) = (struct finding){
+            .rule = text_copy(name),
+            .title = text_copy(rule->title ?: name),
+            .section = text_copy(rule->section),
+            .subject = text_copy(subject),
+            .short_subject = rule->judge ? kernel_short_name(subject) : text_copy(subject),
+            .site = query_copy(&rows, 2),
+            .saving_ns = query_amount(&rows, 3),
+            .stake_ns = query_amount(&rows, 4),
+            .evidence = query_copy(&rows, 5),
+            .fix = query_copy(&rows, 6),
+            .function_id = query_int(&rows, 7),
+            .shape_id = query_int(&rows, 8),
+            .stack_id = query_int(&rows, 9),
+            .allocation_id = query_int(&rows, 10),
+            .command = query_copy(&rows, 11),
+        };
+    }
+    return query_finish(&rows);
+}
+
+void findings_clear(struct findings *findings) {
+    VEC_FOREACH (finding, &findings->list) {
+        char *texts[] = {finding->rule,     finding->title,         finding->section,
+                         finding->subject,  finding->short_subject, finding->site,
+                         finding->evidence, finding->fix,           finding->command};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            free(texts[i]);
+    }
+    VEC_FREE(&findings->list);
+}

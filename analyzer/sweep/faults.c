@@ -1,0 +1,161 @@
+#include "analyzer/sweep/faults.h"
+
+#include "analyzer/amount.h"
+#include "analyzer/sweep/traffic.h"
+#include "common/vec.h"
+
+/* The driver stamps faults with another clock than kernels', and handles some after their kernel
+ * has ended. A GPU fault this near to a kernel is that kernel's. */
+#define NEAR_NS 1000000
+
+struct running_kernel {
+    int64_t id, device, stack, start_ns, end_ns;
+};
+
+struct process {
+    /* In order of their start: those still running, and each device's latest to end. */
+    VEC(struct running_kernel) kernels;
+    VEC(struct event_row) strays; /* GPU faults that may belong to a kernel yet to start. */
+    int64_t stalled_until_ns, host_stalled_until_ns;
+    int64_t cpu_fault_ns; /* The latest. */
+};
+
+struct faults {
+    const struct actors *actors;
+    struct process *processes;
+    struct traffic *traffic;
+    struct query update;
+    /* Neighbouring rows mostly share their kernel, and are updated at once. */
+    int64_t first_id, last_id, launch_id;
+};
+
+struct faults *faults_create(sqlite3 *db, const struct actors *actors) {
+    struct faults *faults = NEW(struct faults, 1);
+    faults->actors = actors;
+    faults->processes = NEW(struct process, actors->process_count);
+    faults->traffic = traffic_create(db);
+    faults->update = query_prepare(
+        db, "UPDATE unified_events SET launch_id = ? WHERE id BETWEEN ? AND ?", DB_VALUES());
+    return faults;
+}
+
+void faults_destroy(struct faults *faults) {
+    if (!faults)
+        return;
+    for (int64_t id = 0; id < faults->actors->process_count; id++) {
+        VEC_FREE(&faults->processes[id].kernels);
+        VEC_FREE(&faults->processes[id].strays);
+    }
+    free(faults->processes);
+    traffic_destroy(faults->traffic);
+    query_release(&faults->update);
+    free(faults);
+}
+
+static void flush_updates(struct faults *faults) {
+    if (faults->launch_id)
+        QUERY_RUN(&faults->update, DB_INT(faults->launch_id), DB_INT(faults->first_id),
+                  DB_INT(faults->last_id));
+}
+
+/* The part of an interval that no earlier one covered, so that sums of these are unions. */
+static int64_t fresh_ns(int64_t *until_ns, int64_t start_ns, int64_t end_ns) {
+    int64_t ns = most(end_ns - most(start_ns, *until_ns), 0);
+    *until_ns = most(*until_ns, end_ns);
+    return ns;
+}
+
+static bool on_demand(const struct event_row *row) {
+    return row->unified.event == UNIFIED_MIGRATION && row->unified.cause != CAUSE_USER;
+}
+
+static void settle(struct faults *faults, struct process *process, const struct event_row *row,
+                   const struct running_kernel *kernel) {
+    struct traffic_event event = {.row = row, .stack = row->origin};
+    if (kernel) {
+        if (kernel->id != faults->launch_id || row->id != faults->last_id + 1) {
+            flush_updates(faults);
+            faults->launch_id = kernel->id;
+            faults->first_id = row->id;
+        }
+        faults->last_id = row->id;
+        event.launch_id = kernel->id;
+        event.stack = kernel->stack;
+        if (row->unified.event == UNIFIED_GPU_FAULT || row->unified.event == UNIFIED_THROTTLING)
+            event.stall_ns =
+                fresh_ns(&process->stalled_until_ns, most(row->start_ns, kernel->start_ns),
+                         least(row->end_ns, kernel->end_ns));
+    }
+    /* A CPU fault has no end of its own: it lasts until its pages have arrived. */
+    if (row->unified.event == UNIFIED_CPU_FAULT)
+        process->cpu_fault_ns = row->start_ns;
+    else if (on_demand(row) && row->unified.direction == DIRECTION_DTOH &&
+             row->unified.cause != CAUSE_EVICTION)
+        event.host_stall_ns = fresh_ns(
+            &process->host_stalled_until_ns,
+            row->start_ns - process->cpu_fault_ns < NEAR_NS ? process->cpu_fault_ns : row->start_ns,
+            row->end_ns);
+    traffic_add(faults->traffic, &event);
+}
+
+static int64_t distance_ns(const struct running_kernel *kernel, const struct event_row *row) {
+    if (row->unified.device >= 0 && row->unified.device != kernel->device)
+        return INT64_MAX;
+    return most(most(kernel->start_ns - row->start_ns, row->start_ns - kernel->end_ns), 0);
+}
+
+/* Of kernels that ran at once, the one that started last: the others have had time to fault. */
+static const struct running_kernel *nearest_kernel(const struct process *process,
+                                                   const struct event_row *row, int64_t limit_ns) {
+    const struct running_kernel *nearest = NULL;
+    VEC_FOREACH (kernel, &process->kernels) {
+        if (distance_ns(kernel, row) <= limit_ns) {
+            limit_ns = distance_ns(kernel, row);
+            nearest = kernel;
+        }
+    }
+    return nearest;
+}
+
+static void settle_strays(struct faults *faults, struct process *process) {
+    VEC_FOREACH (row, &process->strays)
+        settle(faults, process, row, nearest_kernel(process, row, NEAR_NS));
+    process->strays.count = 0;
+}
+
+void faults_add_kernel(struct faults *faults, const struct event_row *launch) {
+    const struct stream *stream = actors_stream(faults->actors, launch->owner);
+    struct process *process = &faults->processes[stream->process];
+    *VEC_ADD(&process->kernels) = (struct running_kernel){
+        launch->id, stream->device, actors_origin(faults->actors, launch->origin)->stack,
+        launch->start_ns, launch->end_ns};
+    settle_strays(faults, process);
+
+    size_t kept = 0;
+    VEC_FOREACH (kernel, &process->kernels)
+        if (kernel->end_ns >= launch->start_ns || kernel->device != stream->device)
+            process->kernels.items[kept++] = *kernel;
+    process->kernels.count = kept;
+}
+
+void faults_add_event(struct faults *faults, const struct event_row *row) {
+    struct process *process =
+        &faults->processes[actor_index(row->owner, faults->actors->process_count)];
+    if (process->strays.count && row->start_ns - process->strays.items[0].start_ns > 2 * NEAR_NS)
+        settle_strays(faults, process);
+    const struct running_kernel *kernel =
+        row->unified.event == UNIFIED_CPU_FAULT ? NULL : nearest_kernel(process, row, 0);
+    if (!kernel && (row->unified.event == UNIFIED_GPU_FAULT ||
+                    (on_demand(row) && row->unified.direction != DIRECTION_DTOH)))
+        *VEC_ADD(&process->strays) = *row;
+    else
+        settle(faults, process, row, kernel);
+}
+
+struct error *faults_store(struct faults *faults) {
+    for (int64_t id = 0; id < faults->actors->process_count; id++)
+        settle_strays(faults, &faults->processes[id]);
+    flush_updates(faults);
+    TRY(query_finish(&faults->update));
+    return traffic_store(faults->traffic);
+}

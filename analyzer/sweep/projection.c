@@ -1,0 +1,129 @@
+#include "analyzer/sweep/projection.h"
+
+#include "analyzer/amount.h"
+#include "analyzer/heap.h"
+
+struct open_range {
+    struct open_range *next; /* Of the same path, on another thread. */
+    int64_t id, thread, path;
+    int64_t gpu_start_ns, gpu_end_ns;
+};
+
+struct projection {
+    sqlite3 *db;
+    const struct actors *actors;
+    struct open_range **open; /* By path, the latest first. */
+    int64_t *gpu_span_ns;     /* By path. */
+    heap ends;
+    struct query insert;
+};
+
+struct projection *projection_create(sqlite3 *db, const struct actors *actors) {
+    struct projection *projection = NEW(struct projection, 1);
+    *projection = (struct projection){
+        .db = db,
+        .actors = actors,
+        .open = NEW(struct open_range *, actors->path_count),
+        .gpu_span_ns = NEW(int64_t, actors->path_count),
+        .insert = query_prepare(db, "INSERT INTO range_projections VALUES (?, ?, ?)", DB_VALUES()),
+    };
+    return projection;
+}
+
+void projection_destroy(struct projection *projection) {
+    if (!projection)
+        return;
+    VEC_FOREACH (entry, &projection->ends)
+        free(entry->item);
+    VEC_FREE(&projection->ends);
+    query_release(&projection->insert);
+    free(projection->open);
+    free(projection->gpu_span_ns);
+    free(projection);
+}
+
+static void close_before(struct projection *projection, int64_t time_ns) {
+    while (heap_lowest_key(&projection->ends) < time_ns) {
+        AUTO_FREE struct open_range *range = heap_pop(&projection->ends).item;
+        struct open_range **link = &projection->open[range->path];
+        while (*link != range)
+            link = &(*link)->next;
+        *link = range->next;
+        if (range->gpu_start_ns > range->gpu_end_ns)
+            continue;
+        amount_add(&projection->gpu_span_ns[range->path], range->gpu_end_ns - range->gpu_start_ns);
+        QUERY_RUN(&projection->insert, DB_INT(range->id), DB_INT(range->gpu_start_ns),
+                  DB_INT(range->gpu_end_ns));
+    }
+}
+
+void projection_add_range(struct projection *projection, const struct event_row *row) {
+    close_before(projection, row->start_ns);
+    int64_t path = actor_index(row->origin, projection->actors->path_count);
+    struct open_range *range = NEW(struct open_range, 1);
+    *range =
+        (struct open_range){.next = projection->open[path],
+                            .id = row->id,
+                            .thread = actor_index(row->owner, projection->actors->thread_count),
+                            .path = path,
+                            .gpu_start_ns = AMOUNT_MAX};
+    projection->open[path] = range;
+    heap_push(&projection->ends, (struct heap_entry){row->end_ns, range});
+}
+
+/* A range of the calling thread, or else of its process: one thread may work for another. */
+static struct open_range *find_open(const struct projection *projection, int64_t path,
+                                    const struct origin *origin) {
+    struct open_range *found = NULL;
+    for (struct open_range *range = projection->open[path]; range; range = range->next) {
+        if (range->thread == origin->thread)
+            return range;
+        if (!found && projection->actors->thread_processes[range->thread] == origin->process)
+            found = range;
+    }
+    return found;
+}
+
+void projection_add_call(struct projection *projection, const struct event_row *work) {
+    const struct origin *origin = actors_origin(projection->actors, work->origin);
+    for (int64_t path = origin->range_path; path; path = projection->actors->path_parents[path]) {
+        close_before(projection, work->work.call_start_ns);
+        struct open_range *range = find_open(projection, path, origin);
+        if (range) {
+            range->gpu_start_ns = least(range->gpu_start_ns, work->start_ns);
+            range->gpu_end_ns = most(range->gpu_end_ns, work->end_ns);
+        }
+    }
+}
+
+static const char fill_range_work[] =
+    "WITH work(origin_id, launches, kernel_ns, copies, copy_bytes, copy_ns, memsets, memset_ns,"
+    "          calls) AS ("
+    "  SELECT origin_id, launches, total_ns, 0, 0, 0, 0, 0, 0 FROM launch_totals"
+    "  UNION ALL"
+    "  SELECT origin_id, 0, 0, transfers, bytes, total_ns, 0, 0, 0 FROM transfer_totals"
+    "  WHERE direction IS NOT NULL"
+    "  UNION ALL"
+    "  SELECT origin_id, 0, 0, 0, 0, 0, transfers, total_ns, 0 FROM transfer_totals"
+    "  WHERE direction IS NULL"
+    "  UNION ALL"
+    "  SELECT origin_id, 0, 0, 0, 0, 0, 0, 0, calls FROM call_totals)"
+    " INSERT INTO range_work"
+    " SELECT range_path_id, 0, total(launches), total(kernel_ns), total(copies), total(copy_bytes),"
+    "  total(copy_ns), total(memsets), total(memset_ns),"
+    "  total(calls * (api_class = 'sync')), total(calls * (api_class = 'alloc'))"
+    " FROM work JOIN origins ON origins.id = origin_id"
+    " WHERE typeof(range_path_id) = 'integer' GROUP BY range_path_id";
+
+struct error *projection_store(struct projection *projection) {
+    close_before(projection, INT64_MAX);
+    TRY(query_finish(&projection->insert));
+    TRY(db_execute(projection->db, fill_range_work));
+    QUERY(update, projection->db,
+          "INSERT INTO range_work(path_id, gpu_span_ns) VALUES (?1, ?2)"
+          " ON CONFLICT DO UPDATE SET gpu_span_ns = ?2");
+    for (int64_t path = 1; path < projection->actors->path_count; path++)
+        if (projection->gpu_span_ns[path])
+            QUERY_RUN(&update, DB_INT(path), DB_INT(projection->gpu_span_ns[path]));
+    return query_finish(&update);
+}

@@ -1,0 +1,70 @@
+#include "analyzer/ranges.h"
+#include "tests/findings/script.h"
+
+/* Twice: step { launch; layer { step { graph launch } copy } }. The GPU runs far behind the host.
+ */
+static const char nested[] =
+    "INSERT INTO range_paths VALUES (1, NULL, 'step'), (2, 1, 'layer'), (3, 2, 'step'), (4, NULL, "
+    "'load');"
+    "INSERT INTO origins VALUES (1, 1, 'k', 'launch', NULL, 1), (2, 1, 'g', 'graph_launch', NULL, "
+    "3),"
+    " (3, 1, 'c', 'copy', NULL, 2);"
+    "INSERT INTO range_spans VALUES (1, 1, 1, 0, 50), (2, 1, 2, 20, 25), (3, 1, 3, 21, 9),"
+    " (4, 1, 1, 100, 50), (5, 1, 2, 120, 25), (6, 1, 3, 121, 9), (7, 1, 4, 200, 500);"
+    "INSERT INTO launches(stream_id, origin_id, start_ns, duration_ns, latency_ns, call_ns) VALUES"
+    " (1, 1, 1000, 100, 990, 2), (1, 2, 1110, 200, 1085, NULL),"
+    " (1, 1, 2000, 100, 1890, 2), (1, 2, 2110, 200, 1985, NULL);"
+    "INSERT INTO transfers(stream_id, origin_id, start_ns, duration_ns, latency_ns, call_ns, "
+    "bytes, direction)"
+    " VALUES (1, 3, 1320, 30, 1280, 2, 64, 'DtoH'), (1, 3, 2320, 30, 2180, 2, 64, 'DtoH')";
+
+static void work_counts_for_every_range_around_its_launch(void **state) {
+    (void)state;
+    SCRIPT(run);
+    assert_ok(db_execute(run.db, nested));
+    script_finish(&run);
+    CLEANUP(ranges_clear) struct ranges ranges = {0};
+    assert_ok(ranges_load(run.db, &ranges));
+
+    const struct {
+        int64_t path_id, depth, kernel_ns, copy_bytes, gpu_span_ns;
+    } expected[] = {{1, 0, 600, 128, 700}, {2, 1, 400, 128, 480}, {3, 2, 400, 0, 400}, {4}};
+    assert_int_equal(ranges.nodes.count, COUNT_OF(expected));
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        const struct range_node *node = &ranges.nodes.items[i];
+        assert_int_equal(node->path_id, expected[i].path_id);
+        assert_int_equal(node->depth, expected[i].depth);
+        assert_int_equal(node->work.kernel_ns, expected[i].kernel_ns);
+        assert_int_equal(node->work.copy_bytes, expected[i].copy_bytes);
+        assert_int_equal(node->work.gpu_span_ns, expected[i].gpu_span_ns);
+    }
+    assert_int_equal(
+        read_number(run.db, "SELECT gpu_start_ns FROM range_projections WHERE range_id = 5"), 2110);
+
+    const struct range_total *step = &ranges.totals.items[2];
+    assert_string_equal(step->name, "step");
+    assert_int_equal(step->work.ranges, 4);
+    assert_int_equal(step->work.kernel_ns, 600);
+    assert_int_equal(step->work.host_ns, 100);
+}
+
+static void paths_in_a_circle_or_nested_without_end_still_load(void **state) {
+    (void)state;
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(
+        NULL,
+        "WITH RECURSIVE n(id) AS (VALUES (1) UNION ALL SELECT id + 1 FROM n WHERE id < 100000)"
+        " INSERT INTO range_paths SELECT id, iif(id = 1, 3, id - 1), 'open' FROM n");
+    assert_ok(derive_all(db));
+    CLEANUP(ranges_clear) struct ranges ranges = {0};
+    assert_ok(ranges_load(db, &ranges));
+    assert_int_equal(ranges.nodes.items[99999].depth, 99999);
+    assert_int_equal(ranges.totals.count, 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(work_counts_for_every_range_around_its_launch),
+        cmocka_unit_test(paths_in_a_circle_or_nested_without_end_still_load),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
