@@ -38,6 +38,7 @@ void ingest_destroy(struct ingest *ingest) {
     stacks_destroy(ingest->stacks);
     totals_destroy(ingest->totals);
     summary_destroy(ingest->summary);
+    map_clear(&ingest->launcher_keys);
     map_clear(&ingest->devices);
     map_clear(&ingest->functions);
     map_clear(&ingest->shapes);

@@ -79,6 +79,7 @@ struct ingest {
     struct stacks *stacks;
     struct totals *totals;
     struct summary *summary;
+    struct map launcher_keys; /* The facts that `gpuprof run` stated, which no process changes. */
     void *extensions[EXTENSION_COUNT];
 
     /* The last id given out in each table. */

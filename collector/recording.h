@@ -13,7 +13,7 @@ struct recording_request {
     const char *spool_directory; /* Absolute and empty. */
     const char *library;
     const char *sampler;      /* The program to start for each GPU in use, or NULL. */
-    const struct fact *facts; /* For `capture`, with `command` among them. Ends with a NULL key. */
+    const struct fact *facts; /* For `capture`, with `command` first. Ends with a NULL key. */
     /* Hears lines for the user while the program runs. */
     void (*say)(const char *format, ...) PRINTF_LIKE(1);
 };

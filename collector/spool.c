@@ -59,12 +59,16 @@ static void read_fact(struct spool *spool, const void *record) {
     const char *value = second_text(record, key);
     if (!value) {
         spool_reject(spool);
-    } else if (strcmp(key, "rank") == 0 && !spool->process.is_helper) {
-        spool->rank = strtoll(value, NULL, 10);
-    } else {
-        spool->is_launcher |= spool->process.is_helper && strcmp(key, "command") == 0;
-        summary_set(spool->ingest->summary, key, value);
+        return;
     }
+    struct ingest *ingest = spool->ingest;
+    spool->is_launcher |= spool->process.is_helper && strcmp(key, "command") == 0;
+    if (spool->is_launcher)
+        map_intern(&ingest->launcher_keys, key, strlen(key), 0, NULL);
+    if (!spool->process.is_helper && strcmp(key, "rank") == 0)
+        spool->rank = strtoll(value, NULL, 10);
+    else if (spool->is_launcher || !map_find(&ingest->launcher_keys, key, strlen(key)))
+        summary_set(ingest->summary, key, value);
 }
 
 static void read_notice(struct spool *spool, const void *record) {
