@@ -1,5 +1,6 @@
 """Runs programs under gpuprof, keeps all that they leave, and judges it one check at a time."""
 
+import importlib.util
 import json
 import os
 import re
@@ -34,10 +35,19 @@ def sample(name, *arguments):
     return [settings.prefix / "lib/gpuprof/samples" / name, *arguments]
 
 
+def need(what, present):
+    if not present and not settings.offline:
+        raise unittest.SkipTest(f"needs {what}")
+
+
 def program(name, *arguments):
-    if name.endswith(".py"):
-        return [sys.executable, HERE / "programs" / name, *arguments]
-    return [settings.programs / name, *arguments]
+    """The command for a test program. Skips the test if that was not built or lacks a package."""
+    if not name.endswith(".py"):
+        need(settings.programs / name, (settings.programs / name).exists())
+        return [settings.programs / name, *arguments]
+    for package in re.findall(r"^import (\w+)", "\n".join(source(name)), re.MULTILINE):
+        need(package, importlib.util.find_spec(package))
+    return [sys.executable, HERE / "programs" / name, *arguments]
 
 
 def source(name):

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import time
-import unittest
 
 from harness import (
     OFF,
@@ -12,9 +11,9 @@ from harness import (
     execute,
     for_each,
     gpuprof,
+    need,
     profile,
     program,
-    settings,
     shares_gpu,
     wait_for_output,
 )
@@ -79,8 +78,7 @@ class Interrupted(GpuTest):
     def test_full_disk(self):
         """The disk is a small tmpfs in a mount namespace that ends with the test."""
         unshare = ["unshare", "--map-root-user", "--mount"]
-        if not settings.offline and subprocess.run([*unshare, "true"], check=False).returncode:
-            raise unittest.SkipTest("needs a mount namespace")
+        need("a mount namespace", not subprocess.run([*unshare, "true"], check=False).returncode)
         script = """mkdir disk && mount -t tmpfs -o size=2m tmpfs disk || exit 99
                     "$@"; status=$?; cp -a disk/. .; exit $status"""
         command = [gpuprof(), "run", *OFF, "-o", "disk/run.db", *program("graph_storm", "300")]

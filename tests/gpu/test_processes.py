@@ -5,7 +5,18 @@ import shutil
 import time
 from pathlib import Path
 
-from harness import OFF, GpuTest, execute, gpuprof, profile, program, sample, settings, shares_gpu
+from harness import (
+    OFF,
+    GpuTest,
+    execute,
+    gpuprof,
+    need,
+    profile,
+    program,
+    sample,
+    settings,
+    shares_gpu,
+)
 
 RANKS = 4
 REPLAYS = 30_000
@@ -20,8 +31,7 @@ class Processes(GpuTest):
         self.equal("launches", run.column("SELECT count(*) FROM kernels GROUP BY pid"), [1000] * 3)
 
     def test_mpi_ranks_share_a_gpu(self):
-        if not settings.offline and not shutil.which("mpirun"):
-            self.skipTest("needs mpirun")
+        need("mpirun", shutil.which("mpirun"))
         environment = {
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",

@@ -1,6 +1,6 @@
 """`--source` puts each sample's flaw first in its kernel, on the right line."""
 
-from harness import GpuTest, marked, profile, program, sample, settings
+from harness import GpuTest, marked, need, profile, program, sample, settings
 
 WARPS = (1 << 24) // 32
 
@@ -25,12 +25,8 @@ class Source(GpuTest):
         self.succeeded(run)
         return run
 
-    def need_every_kernel(self):
-        if not settings.other_cupti and not settings.offline:
-            self.skipTest("needs --other-cupti")
-
     def test_strided_load(self):
-        self.need_every_kernel()
+        need("--other-cupti", settings.other_cupti)
         run = self.memory("strided_copy")
         (line,) = marked("strided_copy.cu", "strided_load")
         sectors, ideal = (lines_by(run, "copy_field", m) for m in ("sectors", "ideal_sectors"))
@@ -40,7 +36,7 @@ class Source(GpuTest):
         self.between("other kernel's lines", len(lines_by(run, "fill_modulo", "sectors")), 1)
 
     def test_conflicting_access(self):
-        self.need_every_kernel()
+        need("--other-cupti", settings.other_cupti)
         lines = lines_by(self.memory("transpose", "tiled"), "transpose_tiled", "shared_wavefronts")
         self.among("first line", first(lines), marked("transpose.cu", "conflicting_load"))
 
