@@ -4,7 +4,7 @@
 
 /* A counted launch runs alone on cold caches, and is often the first, so it tends to be the slower
  * one. The margins are for short kernels, whose time is mostly the fixed cost of a launch. */
-static const double SLOWER_RATIO = 1.25, SLOWER_MARGIN_NS = 1000;
+static const double SLOWER_RATIO = 1.25, SLOWER_MARGIN_NS = 2000;
 static const double FASTER_RATIO = 1.5, FASTER_MARGIN_NS = 4000;
 
 bool duration_matches(double measured_ns, double launch_ns) {

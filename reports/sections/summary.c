@@ -52,17 +52,24 @@ static struct error *add_totals(const struct report *report, struct section *sec
                split.busy_ns > 0 && wall_ns > profiler_ns ? busy : NULL);
     add_number(section, "launches", "Launches", UNIT_COUNT, kernels->stats.launches, NULL);
     add_number(section, "kernel_ns", NULL, UNIT_NS, kernels->stats.total_ns, NULL);
+    return NULL;
+}
 
+static struct error *add_page_faults(const struct report *report, struct section *section) {
     struct unified_totals unified = {0};
-    const struct unified_traffic *traffic = &unified.traffic;
-    double faults = (double)traffic->cpu_faults + traffic->gpu_faults;
-    AUTO_FREE char *sides =
-        text_format("%s on the GPU, %s on the CPU", FORMATTED(UNIT_COUNT, traffic->gpu_faults),
-                    FORMATTED(UNIT_COUNT, traffic->cpu_faults));
-    add_number(section, "page_faults", faults > 0 ? "Page faults" : NULL, UNIT_COUNT, faults,
-               sides);
-    add_number(section, "gpu_page_faults", NULL, UNIT_COUNT, traffic->gpu_faults, NULL);
-    add_number(section, "cpu_page_faults", NULL, UNIT_COUNT, traffic->cpu_faults, NULL);
+    double gpu = unified.traffic.gpu_faults, cpu = unified.traffic.cpu_faults;
+    if (report->kernels->capture->lacks_page_faults) {
+        section_add_fact(section, "page_faults", NULL, UNIT_COUNT,
+                         cell_missing("page faults could not be recorded"));
+        gpu = cpu = NAN;
+    } else {
+        AUTO_FREE char *sides = text_format("%s on the GPU, %s on the CPU",
+                                            FORMATTED(UNIT_COUNT, gpu), FORMATTED(UNIT_COUNT, cpu));
+        add_number(section, "page_faults", gpu + cpu > 0 ? "Page faults" : NULL, UNIT_COUNT,
+                   gpu + cpu, sides);
+    }
+    add_number(section, "gpu_page_faults", NULL, UNIT_COUNT, gpu, NULL);
+    add_number(section, "cpu_page_faults", NULL, UNIT_COUNT, cpu, NULL);
     return NULL;
 }
 
@@ -126,6 +133,7 @@ static struct error *add_copies(const struct report *report, struct section *sec
 struct error *section_summary(const struct report *report, struct section *section) {
     add_run(report, section);
     TRY(add_totals(report, section));
+    TRY(add_page_faults(report, section));
     add_kernels(report, section);
     return add_copies(report, section);
 }
