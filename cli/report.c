@@ -115,7 +115,7 @@ static struct error *run_report(const struct arguments *arguments, int *status) 
         path = beside;
     CLEANUP(output_release) struct output output = {0};
     TRY(output_open(&output, path));
-    TRY(format == FORMAT_HTML ? error_create(ERROR_OTHER, "no HTML writer yet")
+    TRY(format == FORMAT_HTML ? html_write_report(db, input, output.stream)
                               : write_document(arguments, db, format, output.stream));
     TRY(output_commit(&output));
     if (path == beside) {

@@ -39,6 +39,7 @@ static void add_number(struct section *section, const char *key, const char *tit
 static struct error *add_totals(const struct report *report, struct section *section) {
     const struct kernel_set *kernels = report->kernels;
     struct time_split split = {0};
+    TRY(time_split_load(report->db, &split));
     double wall_ns = kernels->capture->wall_ns, profiler_ns = split.part_ns[TIME_PROFILER];
     AUTO_FREE char *wall =
         text_format("%s, of which the profiler took %s", FORMATTED(UNIT_NS, wall_ns),
@@ -57,6 +58,7 @@ static struct error *add_totals(const struct report *report, struct section *sec
 
 static struct error *add_page_faults(const struct report *report, struct section *section) {
     struct unified_totals unified = {0};
+    TRY(unified_totals_load(report->db, &unified));
     double gpu = unified.traffic.gpu_faults, cpu = unified.traffic.cpu_faults;
     if (report->kernels->capture->lacks_page_faults) {
         section_add_fact(section, "page_faults", NULL, UNIT_COUNT,
