@@ -17,7 +17,7 @@ struct call_stack *stacks_find(const struct stacks *stacks, int64_t id) {
 struct error *stacks_load(sqlite3 *db, struct stacks *stacks) {
     QUERY(frames, db, "SELECT id, function, file, module, line, is_user FROM frames ORDER BY id");
     while (query_next(&frames))
-        *VEC_ADD(&stacks->frames) = (struct stack_frame){
+        *VEC_ADD(&stacks->frames) = (struct call_frame){
             .id = query_int(&frames, 0),
             .function = query_copy(&frames, 1),
             .file = query_copy(&frames, 2),
@@ -37,7 +37,7 @@ struct error *stacks_load(sqlite3 *db, struct stacks *stacks) {
     while (query_next(&links)) {
         struct call_stack *stack = stacks_find(stacks, query_int(&links, 0));
         int64_t frame_id = query_int(&links, 1);
-        const struct stack_frame *frame = FIND(&stacks->frames, frame_id);
+        const struct call_frame *frame = FIND(&stacks->frames, frame_id);
         if (stack && frame)
             *VEC_ADD(&stack->frames) = frame - stacks->frames.items;
     }

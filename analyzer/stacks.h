@@ -5,7 +5,7 @@
 #include "db/query.h"
 
 /* Text that is unknown is NULL, and a line 0. */
-struct stack_frame {
+struct call_frame {
     int64_t id;
     char *function, *file, *module;
     int64_t line;
@@ -19,7 +19,7 @@ struct call_stack {
 };
 
 struct stacks {
-    VEC(struct stack_frame) frames; /* By id. */
+    VEC(struct call_frame) frames; /* By id. */
     VEC(struct call_stack) list;    /* By id. */
 };
 

@@ -82,7 +82,7 @@ void draft_release(struct draft *draft) {
 static struct error *write_html(const struct draft *draft) {
     CLEANUP(output_release) struct output output = {0};
     TRY(output_open(&output, draft->html_path));
-    /* PENDING: TRY(html_write_report(draft->db, draft->path, output.stream)); */
+    TRY(html_write_report(draft->db, draft->path, output.stream));
     return output_commit(&output);
 }
 

@@ -81,6 +81,7 @@ struct error *put_findings(json_t *page, sqlite3 *db) {
         PUT_MEMBER(object, finding, title);
         PUT_MEMBER(object, finding, section);
         PUT_MEMBER(object, finding, subject);
+        PUT_MEMBER(object, finding, short_subject);
         PUT_MEMBER(object, finding, site);
         PUT_MEMBER(object, finding, saving_ns);
         PUT_MEMBER(object, finding, evidence);

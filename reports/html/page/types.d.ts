@@ -93,6 +93,7 @@ export interface Finding {
   title: string;
   section: string;
   subject: string | null;
+  short_subject: string | null;
   site: string | null;
   saving_ns: number;
   evidence: string;

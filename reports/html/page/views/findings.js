@@ -42,7 +42,12 @@ function findingItem(report, finding) {
     h(
       "div",
       {},
-      h("h3", {}, title, subject && h("span", { class: "name", title: subject }, subject)),
+      h(
+        "h3",
+        {},
+        title,
+        subject && h("span", { class: "name", title: subject }, finding.short_subject ?? subject),
+      ),
       h("p", {}, prose(evidence ?? "")),
       h("p", { class: "fix" }, h("b", {}, "Fix: "), prose(fix ?? "")),
       command && h("p", { class: "muted" }, "To learn more: ", h("code", {}, command)),
