@@ -6,6 +6,10 @@
 #define COMMANDS(X) \
     X(run)          \
     X(report)       \
+    X(diff)         \
+    X(baseline)     \
+    X(gate)         \
+    X(export)       \
     X(query)        \
     X(merge)        \
     X(recover)

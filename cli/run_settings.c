@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "analyzer/compare/baseline.h"
+#include "analyzer/compare/baseline.h"
 #include "cli/output.h"
 #include "common/alloc.h"
 #include "common/rank.h"
@@ -78,7 +79,7 @@ static struct error *check_pattern(const char *pattern) {
 
 static struct error *write_plan(const char *baseline, const char *path) {
     AUTO_FREE char *plan = NULL;
-    plan = text_copy(baseline); /* PENDING: TRY(baseline_plan(baseline, &plan)); */
+    TRY(baseline_plan(baseline, &plan));
     CLEANUP(output_release) struct output output = {0};
     TRY(output_open(&output, path));
     fputs(plan, output.stream);

@@ -3,6 +3,7 @@
 
 #include "analyzer/compare/profile.h"
 
+/* From the least telling to the most. */
 enum trend {
     TREND_UNKNOWN,        /* Evidence is missing. */
     TREND_NOT_APPLICABLE, /* There is nothing to measure, such as stores in a kernel with none. */
@@ -20,6 +21,8 @@ struct change {
     const struct profile_shape *shape; /* The new shape that it was seen in, if in only one. */
 };
 
+struct change change_unknown(enum measure measure, const char *missing);
+
 typedef VEC(struct change) change_list;
 
 /* Either side may be NULL. Shapes that differ are paired where one plainly replaced the other. */
@@ -27,6 +30,10 @@ struct shape_pair {
     const struct profile_shape *before, *after;
     double scale; /* How many old launches one new launch stands for. */
 };
+
+/* The old measurement that did the same work as one of the new shape's, or NULL. */
+const struct profile_measurement *shape_pair_partner(const struct shape_pair *shapes,
+                                                     const struct profile_measurement *after);
 
 /* A place on the DRAM roofline. NAN if unknown. */
 struct roofline_place {
@@ -60,6 +67,7 @@ struct comparison {
     VEC(struct kernel_pair) kernels;      /* By time gained or lost, most first. */
     VEC(struct range_pair) ranges;        /* Likewise. */
     double covered_pct;                   /* Of the new kernel time, with counters on both sides. */
+    double faulting_ns;                   /* The old time of kernels that wait for pages. */
 };
 
 struct comparison *comparison_create(const struct profile *before, const struct profile *after);
@@ -79,5 +87,10 @@ struct change subject_change(const struct comparison *comparison, const struct s
 struct change kernel_change(const struct comparison *comparison, const struct kernel_pair *pair,
                             enum measure measure, struct tolerance tolerance);
 
-/* The call site that adds most to the growth of a total of the run, or NULL. */
-const char *comparison_site(const struct comparison *comparison, enum measure measure);
+/* What adds most to the growth of a total of the run. Either may be NULL. */
+struct culprit {
+    const struct kernel_pair *kernel;
+    const char *site;
+};
+
+struct culprit comparison_culprit(const struct comparison *comparison, enum measure measure);

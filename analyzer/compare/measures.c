@@ -46,6 +46,7 @@ const struct watch watch_table[] = {
     {SCOPE_KERNEL, MEASURE_OF(METRIC_L1_HIT), {0, 10}, false},
     {SCOPE_KERNEL, MEASURE_REGISTERS, {0}, false},
     {SCOPE_KERNEL, MEASURE_SHARED_BYTES, {0}, false},
+    {SCOPE_KERNEL, MEASURE_LAUNCHES, {0}, false},
 };
 const size_t watch_count = COUNT_OF(watch_table);
 

@@ -11,6 +11,11 @@
 #define PROFILE_MAX_RUNS 1000
 /* Programs that number their ranges have no end of names. Those opened most often are kept. */
 #define PROFILE_MAX_RANGES 1000
+#define PROFILE_MAX_MEASUREMENTS 64 /* Of one shape. */
+
+/* Gives an empty list room for just `room` items. Most lists here hold one, and it is large. */
+#define VEC_RESERVE(vec, room) \
+    ((vec)->items = NEW(__typeof__(*(vec)->items), room), (vec)->capacity = (room))
 
 /* The run, the NVTX ranges of one name, or one call site. */
 struct subject {
@@ -74,13 +79,15 @@ DEFINE_CLEANUP(struct profile *, profile_destroy)
 struct error *profile_from_capture(const char *path, struct profile **out);
 /* Reads captures of one program on one model of card, as one profile. */
 struct error *profile_from_captures(char *const *paths, size_t count, struct profile **out);
-/* Reads a capture or a baseline, whichever the file is. */
-struct error *profile_from_file(const char *path, struct profile **out);
+/* Takes in the runs of `other`, and leaves it fit only to be destroyed. */
+void profile_merge(struct profile *profile, struct profile *other);
 
 /* Puts every list in its order. */
 void profile_sort(struct profile *profile);
-int launch_key_compare(const struct launch_key *a, const struct launch_key *b);
+/* For `qsort`. A shape begins with its key, so the first serves for shapes too. */
+int launch_key_compare(const void *a, const void *b);
 int profile_kernel_compare(const void *a, const void *b);
+int subject_compare(const void *a, const void *b);
 /* NULL if there is none. */
 const struct subject *subject_find(const subject_list *list, const char *name);
 
@@ -95,7 +102,15 @@ double profile_shape_ns(const struct profile_shape *shape);
  * and for the run, is launches times their warm time. */
 struct reading profile_kernel_total(const struct profile_kernel *kernel, enum measure measure);
 
+/* The worst that any shape has of a measure that shapes keep. */
+struct reading profile_kernel_worst(const struct profile_kernel *kernel, enum measure measure);
+
+/* Whether both counted the same launch of their shape. */
+bool same_launch(const struct profile_measurement *a, const struct profile_measurement *b);
 /* The measurement of `there` that did the same work as `measurement` of `here`, or NULL. */
 struct profile_measurement *measurement_partner(const struct profile_shape *here,
                                                 const struct profile_measurement *measurement,
                                                 const struct profile_shape *there);
+
+/* Without template arguments either. The caller frees it. */
+char *profile_kernel_base_name(const struct profile_kernel *kernel);

@@ -27,6 +27,15 @@ bool reading_known(struct reading reading) {
     return reading.runs > 0 && !isnan(reading.value);
 }
 
+double reading_worst(struct reading reading, bool higher_is_better) {
+    return higher_is_better ? reading.low : reading.high;
+}
+
+struct reading reading_times(struct reading reading, double factor) {
+    return (struct reading){reading.value * factor,  reading.low * factor,   reading.high * factor,
+                            reading.spread * factor, reading.error * factor, reading.runs};
+}
+
 /* The sum of squares of the runs about their mean. */
 static double scatter(struct reading reading) {
     return square(reading.spread) * (reading.runs - 1);
@@ -53,11 +62,12 @@ void reading_merge(struct reading *reading, struct reading other) {
 void reading_add(struct reading *sum, struct reading part, double times) {
     if (!reading_known(part))
         return;
-    sum->value += part.value * times;
-    sum->low += part.low * times;
-    sum->high += part.high * times;
-    sum->spread += part.spread * times;
-    sum->error = hypot(sum->error, part.error * times);
+    part = reading_times(part, times);
+    sum->value += part.value;
+    sum->low += part.low;
+    sum->high += part.high;
+    sum->spread += part.spread;
+    sum->error = hypot(sum->error, part.error);
     if (!sum->runs || part.runs < sum->runs)
         sum->runs = part.runs;
 }

@@ -25,6 +25,8 @@ struct reading {
 /* Of one run. */
 struct reading reading_of(double value, double error);
 bool reading_known(struct reading reading);
+double reading_worst(struct reading reading, bool higher_is_better);
+struct reading reading_times(struct reading reading, double factor);
 /* Takes in the runs of `other`. */
 void reading_merge(struct reading *reading, struct reading other);
 /* Adds `times` times a part that was measured in the same runs. Parts are taken to move together

@@ -1,0 +1,59 @@
+/* Baselines as files, and the plan that repeats one's measurements. */
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "analyzer/compare/baseline.h"
+#include "analyzer/compare/text_file.h"
+
+/* A pipe is never a database, and looking into it would use up its start. */
+static bool is_database(const char *path) {
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic];
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    CLEANUP(fclose_at) FILE *file = fopen(path, "re");
+    return file && fread(start, sizeof start, 1, file) && !memcmp(start, magic, sizeof magic);
+}
+
+struct error *baseline_read(const char *path, struct profile **out) {
+    if (is_database(path))
+        return profile_from_capture(path, out);
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    TRY(text_file_read(path, BASELINE_MAX_BYTES, &text, &size));
+    if (!size)
+        return error_create(ERROR_INPUT, "%s is empty", path);
+    TRY(error_context(baseline_parse(text, size, out), "%s", path));
+    (*out)->path = text_copy(path);
+    return NULL;
+}
+
+static bool fits_plan(const struct profile_kernel *kernel, const char *ordinals) {
+    return ordinals && *ordinals && !ordinals[strspn(ordinals, "0123456789,")] &&
+           *kernel->mangled && !strpbrk(kernel->mangled, " \t\n\v\f\r");
+}
+
+static void write_plan(FILE *out, const struct profile_kernel *kernel) {
+    VEC_FOREACH (shape, &kernel->shapes) {
+        const struct launch_key *key = &shape->key;
+        VEC_FOREACH (measurement, &shape->measurements) {
+            if (!fits_plan(kernel, measurement->ordinals))
+                continue;
+            fputs(kernel->mangled, out);
+            for (int i = 0; i < 6; i++)
+                fprintf(out, " %" PRId64, i < 3 ? key->grid[i] : key->block[i - 3]);
+            fprintf(out, " %" PRId64 " %s\n", key->dynamic_shared_bytes, measurement->ordinals);
+        }
+    }
+}
+
+struct error *baseline_plan(const char *path, char **plan) {
+    CLEANUP(profile_destroy_at) struct profile *profile = NULL;
+    TRY(baseline_read(path, &profile));
+    size_t size;
+    CLEANUP(fclose_at) FILE *out = must(open_memstream(plan, &size));
+    VEC_FOREACH (kernel, &profile->kernels)
+        write_plan(out, kernel);
+    return NULL;
+}

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Records the corpus that evaluate.py judges. Needs a GPU, gpuprof on PATH, and PyTorch.
+#
+#   capture.sh PROGRAMS OUT [RUNS] [RUN_OPTION...]
+#
+# PROGRAMS is the folder that holds the built programs of this one. A capture is named
+# PROGRAM.VARIANT.N.db, where the variant "same" is the unchanged program.
+set -u
+here=$(dirname "$(realpath "$0")")
+programs=$1 out=$2 runs=${3:-8}
+options=("${@:4}")
+mkdir -p "$out"
+
+record() {
+    local name=$1 began=$SECONDS
+    shift
+    timeout 60 gpuprof run --force --no-html -o "$out/$name.db" "${options[@]}" "$@" \
+        >"$out/$name.log" 2>&1
+    echo "$name: status $?, $((SECONDS - began)) s"
+}
+
+# Programs take turns, so that the runs of each are spread over the card's warming up.
+for ((n = 1; n <= runs; n++)); do
+    record "pipeline.same.$n" "$programs/pipeline" 200
+    record "once.same.$n" "$programs/pipeline" 1
+    record "managed.same.$n" "$programs/managed"
+    # Counters take most of a PyTorch run's time, and the time verdicts do without them.
+    counters=off
+    ((n % 3 == 1)) && counters=auto
+    record "train.same.$n" --counters "$counters" python3 "$here/train.py"
+    if ((n % 2 == 1)); then
+        record "pipeline.slow-compute.$n" --counters "$counters" "$programs/pipeline" 200 slow-compute
+        record "pipeline.slow-memory.$n" --counters off "$programs/pipeline" 200 slow-memory
+    fi
+    if ((n % 4 == 1)); then
+        record "train.slow.$n" --counters off python3 "$here/train.py" slow
+        record "pipeline.copy.$n" --counters off "$programs/pipeline" 200 copy
+        record "pipeline.leak.$n" --counters off "$programs/pipeline" 200 leak
+        record "pipeline.stride.$n" --like "$out/pipeline.same.1.db" "$programs/pipeline" 200 stride
+        record "pipeline.spill.$n" "$programs/pipeline_spill" 200
+    fi
+done
