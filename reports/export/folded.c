@@ -17,7 +17,7 @@ static const char *kernel_name(const kernel_list *kernels, int64_t id) {
     return found ? (*found)->short_name : "unknown";
 }
 
-static char *frame_name(const struct stack_frame *frame) {
+static char *frame_name(const struct call_frame *frame) {
     const char *function = frame->function ?: frame->module ?: "unknown";
     if (!frame->file || !frame->line)
         return text_copy(function);
