@@ -4,6 +4,7 @@
 #include "analyzer/memory.h"
 #include "analyzer/metrics_store.h"
 #include "analyzer/occupancy.h"
+#include "analyzer/ranks.h"
 #include "analyzer/sampled/sampled.h"
 #include "analyzer/sweep/sweep.h"
 #include "analyzer/unified.h"
@@ -21,6 +22,7 @@ static struct error *(*const steps[])(sqlite3 *db) = {
     sweep_derive,
     memory_derive,
     unified_derive,
+    ranks_derive,
     findings_derive,
 };
 

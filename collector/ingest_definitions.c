@@ -2,6 +2,7 @@
 #include "collector/demangle.h"
 #include "collector/ingest_state.h"
 #include "collector/stacks.h"
+#include "common/gpu_uuid.h"
 
 /* Ids count up, so one far ahead is damage, and must not make the table huge. */
 enum { MAX_ID_GAP = 256 };
@@ -25,15 +26,6 @@ void read_string(struct spool *spool, const void *record) {
         define(spool, ID_STRING, string->id, (intptr_t)ingest_keep(spool->ingest, string->text));
 }
 
-/* As nvidia-smi prints it. */
-static const char *uuid_text(struct ingest *ingest, const uint8_t uuid[16]) {
-    char text[48] = "GPU";
-    char *end = text + strlen(text);
-    for (int i = 0; i < 16; i++)
-        end += sprintf(end, "%s%02x", i % 2 == 0 && i != 2 && i <= 10 ? "-" : "", uuid[i]);
-    return ingest_keep(ingest, text);
-}
-
 void read_device(struct spool *spool, const void *record) {
     const struct record_device *given = record;
     struct ingest *ingest = spool->ingest;
@@ -47,7 +39,8 @@ void read_device(struct spool *spool, const void *record) {
         return;
     device->id = (int64_t)map_count(&ingest->devices) - 1;
 #define X(column, attribute) , given->column < 0 ? CELL_NULL : given->column
-    ROWS_ADD(ingest->rows.devices, device->id, cell_text(uuid_text(ingest, given->uuid)),
+    ROWS_ADD(ingest->rows.devices, device->id,
+             cell_text(ingest_keep(ingest, gpu_uuid_format(given->uuid).text)),
              cell_text(spool->host), cell_text(ingest_keep(ingest, given->text)),
              given->memory_bytes DEVICE_ATTRIBUTES(X));
 #undef X

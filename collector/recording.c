@@ -34,8 +34,11 @@ static void recording_release(struct recording *recording) {
 
 static void start_sampler(void *context, const uint8_t uuid[16]) {
     struct recording *recording = context;
-    if (recording->samplers)
-        samplers_start(recording->samplers, uuid);
+    if (!recording->samplers)
+        return;
+    CLEANUP(error_destroy_at) struct error *error = samplers_start(recording->samplers, uuid);
+    if (error)
+        spool_writer_notice(recording->spool, false, error->message);
 }
 
 static void put_number(struct spool_writer *spool, const char *key, int64_t value) {

@@ -64,7 +64,8 @@ void summary_count_untimed(struct summary *summary) {
 }
 
 static void settle_losses(struct summary *summary) {
-    summary->losses[LOSS_ZERO_TIME] = MAX(summary->losses[LOSS_ZERO_TIME], summary->untimed);
+    uint64_t reported = summary->losses[LOSS_ZERO_TIME] + summary->losses[LOSS_INCOMPLETE];
+    summary->losses[LOSS_ZERO_TIME] += MAX(summary->untimed, reported) - reported;
     uint64_t total = 0;
     for (int kind = 0; kind < LOSS_KIND_COUNT; kind++) {
         summary_set_number(summary, loss_kind_words[kind], (int64_t)summary->losses[kind]);

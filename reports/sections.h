@@ -8,6 +8,7 @@
     X(notices, NULL, true)                 \
     X(findings, "What to fix first", true) \
     X(summary, "Summary", true)            \
+    X(ranks, "Ranks", true)                \
     X(counters, "Counters", true)          \
     X(occupancy, "Occupancy", false)       \
     X(coalescing, "Coalescing", false)     \

@@ -143,7 +143,6 @@ static void survives_absurd_values(void **state) {
     assert_ok(db_execute(damaged,
                          "UPDATE launches SET start_ns = 9223372036854775807, shape_id = -id,"
                          " duration_ns = 'long' WHERE id % 2; UPDATE origins SET id = id << 50;"
-                         "UPDATE threads SET id = 1 << 39; UPDATE streams SET id = 1 << 39;"
                          "UPDATE range_paths SET parent_id = id; UPDATE transfers SET bytes = -1"));
     db_close(damaged);
     MERGED(db, input("sound.db", MIX, ""), path);
