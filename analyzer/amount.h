@@ -1,6 +1,7 @@
 /* Times, sizes and counts from a capture, kept in a range where arithmetic cannot overflow. */
 #pragma once
 
+#include "analyzer/units.h"
 #include "db/query.h"
 
 /* 36 years, or an exbibyte. A few amounts can be added or subtracted without a check. */
@@ -26,9 +27,6 @@ static inline int64_t query_amount(const struct query *query, int column) {
 static inline void amount_add(int64_t *sum, int64_t value) {
     *sum = amount(*sum + value);
 }
-
-/* For qsort. */
-#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A parameter that is NULL where the id is 0. */
 #define DB_ID(id) DB_INT((id) ?: DB_NULL)

@@ -25,7 +25,7 @@ static void inherit(struct range_work *sum, const struct range_work *part) {
 }
 
 static int by_path_id(const void *id, const void *branch) {
-    return ORDER_OF(*(const int64_t *)id, ((const struct branch *)branch)->node.path_id);
+    return ORDER(*(const int64_t *)id, ((const struct branch *)branch)->node.path_id);
 }
 
 static struct error *read_tree(sqlite3 *db, tree *branches) {
@@ -68,8 +68,8 @@ static int by_name(const void *left, const void *right) {
 static int least_gpu_time_first(const void *left, const void *right) {
     const struct range_node *a = &(*(struct branch *const *)left)->node;
     const struct range_node *b = &(*(struct branch *const *)right)->node;
-    return ORDER_OF(a->work.kernel_ns + a->work.copy_ns, b->work.kernel_ns + b->work.copy_ns)
-               ?: ORDER_OF(b->path_id, a->path_id);
+    return ORDER(a->work.kernel_ns + a->work.copy_ns, b->work.kernel_ns + b->work.copy_ns)
+               ?: ORDER(b->path_id, a->path_id);
 }
 
 /* Names each branch's total and links it to its siblings. Returns the first root. */

@@ -56,7 +56,7 @@ struct error *ledger_store(struct ledger *ledger, sqlite3 *db) {
 
 static int most_live_first(const void *left, const void *right) {
     const struct account *a = *(struct account *const *)left, *b = *(struct account *const *)right;
-    return ORDER_OF(b->live.bytes, a->live.bytes) ?: ORDER_OF(a->id, b->id);
+    return ORDER(b->live.bytes, a->live.bytes) ?: ORDER(a->id, b->id);
 }
 
 struct error *ledger_store_failure(const struct ledger *ledger, sqlite3 *db, int64_t failure_id,

@@ -97,9 +97,9 @@ static void place(struct candidate *candidate, const struct inquiry *inquiry,
         flaw == FLAW_COUNT ? NULL : source_worst_line(&inquiry->source, kernel->id, flaw);
     if (shape->sites.count)
         candidate->stack_id = shape->sites.items[0].stack_id;
-    if (line && line->file)
-        candidate->site = text_format("%s at %s:%lld", kernel->short_name, basename(line->file),
-                                      (long long)line->line);
+    AUTO_FREE char *where = line && line->file ? source_line_place(line) : NULL;
+    if (where)
+        candidate->site = text_format("%s at %s", kernel->short_name, where);
     else
         candidate->site = text_copy(site_list_top(&shape->sites));
     if (flaw != FLAW_COUNT && !line)

@@ -50,8 +50,8 @@ static int compare_text(const char *a, const char *b) {
 
 static int most_urgent_first(const void *left, const void *right) {
     const struct candidate *a = left, *b = right;
-    return ORDER_OF(b->rule->urgency, a->rule->urgency) ?: ORDER_OF(b->saving_ns, a->saving_ns)
-        ?: ORDER_OF(b->weight, a->weight) ?: ORDER_OF(a->rule, b->rule)
+    return ORDER(b->rule->urgency, a->rule->urgency) ?: ORDER(b->saving_ns, a->saving_ns)
+        ?: ORDER(b->weight, a->weight) ?: ORDER(a->rule, b->rule)
         ?: compare_text(a->site, b->site) ?: compare_text(a->subject, b->subject);
 }
 

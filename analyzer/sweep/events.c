@@ -14,7 +14,7 @@ struct source {
     const char *table;
     /* After id, start_ns and duration_ns: the owner, the origin, and what `read` takes. */
     const char *columns;
-    void (*read)(const struct query *rows, struct event_row *row, struct track_row *track);
+    void (*read)(sqlite3_value **cells, struct event_row *row, struct track_row *track);
     enum rank rank;
 };
 
@@ -42,12 +42,31 @@ struct events {
     struct query readers[TRACK_SOURCE_COUNT];
     heap unread; /* The item is the source, and the value the chunk's first id. */
     heap runs;
+    struct chunk *filling;
     struct chunk *spent; /* Holds the row of the latest event, and is used again after that. */
     struct error *error;
 };
 
-static void read_call(const struct query *rows, struct event_row *row, struct track_row *track) {
-    int64_t latency = query_int_or(rows, 5, NO_TIME), call = query_int_or(rows, 6, NO_TIME);
+static int64_t cell_or(sqlite3_value *cell, int64_t fallback) {
+    int64_t value = sqlite3_value_int64(cell);
+    return value || sqlite3_value_type(cell) != SQLITE_NULL ? value : fallback;
+}
+
+static int64_t cell_amount(sqlite3_value *cell) {
+    return amount(sqlite3_value_int64(cell));
+}
+
+/* NULL, and a word that is not among them, are the first. */
+static int cell_word(sqlite3_value *cell, const char *const *words, int count) {
+    const char *text = (const char *)sqlite3_value_text(cell);
+    for (int i = 1; text && i < count; i++)
+        if (text[0] == words[i][0] && strcmp(text, words[i]) == 0)
+            return i;
+    return 0;
+}
+
+static void read_call(sqlite3_value **cells, struct event_row *row, struct track_row *track) {
+    int64_t latency = cell_or(cells[5], NO_TIME), call = cell_or(cells[6], NO_TIME);
     track->latency_ns = amount(latency);
     track->call_ns = latency == NO_TIME || call < 0 ? NO_TIME : amount(call);
     row->work.call_start_ns =
@@ -55,39 +74,34 @@ static void read_call(const struct query *rows, struct event_row *row, struct tr
     row->work.call_end_ns = track->call_ns < 0 ? NO_TIME : row->work.call_start_ns + track->call_ns;
 }
 
-static void read_launch(const struct query *rows, struct event_row *row, struct track_row *track) {
-    read_call(rows, row, track);
-    row->work.shape_id = query_int(rows, 7);
+static void read_launch(sqlite3_value **cells, struct event_row *row, struct track_row *track) {
+    read_call(cells, row, track);
+    row->work.shape_id = sqlite3_value_int64(cells[7]);
 }
 
-static int read_word(const struct query *rows, int column, const char *const *words, int count) {
-    return most(query_word(rows, column, words, count), 0);
+static void read_transfer(sqlite3_value **cells, struct event_row *row, struct track_row *track) {
+    read_call(cells, row, track);
+    row->work.direction = cell_word(cells[7], direction_words, DIRECTION_COUNT);
+    row->work.pageable = sqlite3_value_int64(cells[8]);
+    track->bytes = cell_amount(cells[9]);
+    track->count = most(cell_amount(cells[10]), 1);
 }
 
-static void read_transfer(const struct query *rows, struct event_row *row,
-                          struct track_row *track) {
-    read_call(rows, row, track);
-    row->work.direction = read_word(rows, 7, direction_words, DIRECTION_COUNT);
-    row->work.pageable = query_int(rows, 8);
-    track->bytes = query_amount(rows, 9);
-    track->count = most(query_amount(rows, 10), 1);
-}
-
-static void read_span(const struct query *rows, struct event_row *row, struct track_row *track) {
+static void read_span(sqlite3_value **cells, struct event_row *row, struct track_row *track) {
     (void)track;
-    row->span_kind = read_word(rows, 5, span_kind_words, SPAN_KIND_COUNT);
+    row->span_kind = cell_word(cells[5], span_kind_words, SPAN_KIND_COUNT);
 }
 
-static void read_unified(const struct query *rows, struct event_row *row, struct track_row *track) {
+static void read_unified(sqlite3_value **cells, struct event_row *row, struct track_row *track) {
     (void)track;
-    row->unified.event = read_word(rows, 5, unified_event_words, UNIFIED_EVENT_COUNT);
-    row->unified.direction = read_word(rows, 6, direction_words, DIRECTION_COUNT);
-    row->unified.cause = read_word(rows, 7, migration_cause_words, MIGRATION_CAUSE_COUNT);
-    row->unified.address = query_amount(rows, 8);
-    row->unified.value = query_amount(rows, 9);
-    row->unified.block_id = query_amount(rows, 10);
-    row->unified.device = query_int_or(rows, 11, -1);
-    row->unified.is_write = query_int(rows, 12);
+    row->unified.event = cell_word(cells[5], unified_event_words, UNIFIED_EVENT_COUNT);
+    row->unified.direction = cell_word(cells[6], direction_words, DIRECTION_COUNT);
+    row->unified.cause = cell_word(cells[7], migration_cause_words, MIGRATION_CAUSE_COUNT);
+    row->unified.address = cell_amount(cells[8]);
+    row->unified.value = cell_amount(cells[9]);
+    row->unified.block_id = cell_amount(cells[10]);
+    row->unified.device = cell_or(cells[11], -1);
+    row->unified.is_write = sqlite3_value_int64(cells[12]);
 }
 
 static const struct source sources[TRACK_SOURCE_COUNT] = {
@@ -122,7 +136,7 @@ static struct error *list_chunks(struct events *events, sqlite3 *db, const struc
     QUERY(first, db, first_sql, DB_INT(0));
     QUERY(earliest, db, earliest_sql);
     while (query_next(&first) && query_int(&first, 0) < AMOUNT_MAX) {
-        int64_t id = query_int(&first, 0);
+        int64_t id = query_int(&first, 0) / CHUNK_ROWS * CHUNK_ROWS;
         QUERY_RESTART(&earliest, DB_INT(id));
         if (query_next(&earliest))
             heap_push(&events->unread,
@@ -134,21 +148,6 @@ static struct error *list_chunks(struct events *events, sqlite3 *db, const struc
     return query_finish(&earliest);
 }
 
-struct events *events_create(sqlite3 *db, struct event_choice choice) {
-    struct events *events = NEW(struct events, 1);
-    events->choice = choice;
-    for (int i = 0; i < TRACK_SOURCE_COUNT && !events->error; i++) {
-        if (!(choice.sources & 1U << i))
-            continue;
-        AUTO_FREE char *sql = text_format(
-            "SELECT id, start_ns, duration_ns, %s FROM %s WHERE id >= ?1 AND id < ?1 + %d",
-            sources[i].columns, sources[i].table, CHUNK_ROWS);
-        events->readers[i] = query_prepare(db, sql, DB_VALUES());
-        events->error = list_chunks(events, db, &sources[i]);
-    }
-    return events;
-}
-
 static void close_run(struct events *events, struct run *run) {
     if (--run->chunk->open_runs == 0) {
         free(events->spent);
@@ -156,23 +155,9 @@ static void close_run(struct events *events, struct run *run) {
     }
 }
 
-void events_destroy(struct events *events) {
-    if (!events)
-        return;
-    for (int i = 0; i < TRACK_SOURCE_COUNT; i++)
-        query_release(&events->readers[i]);
-    VEC_FOREACH (entry, &events->runs)
-        close_run(events, entry->item);
-    VEC_FREE(&events->runs);
-    VEC_FREE(&events->unread);
-    error_destroy(events->error);
-    free(events->spent);
-    free(events);
-}
-
 static int by_key(const void *left, const void *right) {
     const struct position *a = left, *b = right;
-    return ORDER_OF(a->key, b->key) ?: ORDER_OF(a->row, b->row);
+    return ORDER(a->key, b->key) ?: ORDER(a->row, b->row);
 }
 
 /* Rows are mostly a few places from where they belong, which suits an insertion sort. */
@@ -202,16 +187,20 @@ static void open_run(struct events *events, struct chunk *chunk, struct run *run
         close_run(events, run);
 }
 
-static void read_row(struct events *events, struct chunk *chunk, const struct query *rows) {
+/* SQLite calls this as the step of an aggregate, which costs half of what returning rows does. */
+static void read_row(sqlite3_context *context, int count, sqlite3_value **cells) {
+    (void)count;
+    const struct events *events = sqlite3_user_data(context);
+    struct chunk *chunk = events->filling;
     const struct source *source = &sources[chunk->source];
-    int64_t start = query_int_or(rows, 1, DB_NULL);
+    int64_t start = cell_or(cells[1], DB_NULL);
     if (start == DB_NULL)
         return;
-    struct track_row track = {.id = query_int(rows, 0),
-                              .owner = query_int(rows, 3),
-                              .origin_id = query_int_or(rows, 4, -1),
+    struct track_row track = {.id = sqlite3_value_int64(cells[0]),
+                              .owner = sqlite3_value_int64(cells[3]),
+                              .origin_id = cell_or(cells[4], -1),
                               .start_ns = amount(start),
-                              .duration_ns = query_amount(rows, 2),
+                              .duration_ns = cell_amount(cells[2]),
                               .call_ns = NO_TIME,
                               .count = 1};
     struct event_row *row = &chunk->rows[chunk->starts.count];
@@ -221,7 +210,7 @@ static void read_row(struct events *events, struct chunk *chunk, const struct qu
                               .owner = track.owner,
                               .origin = amount(track.origin_id)};
     if (source->read)
-        source->read(rows, row, &track);
+        source->read(cells, row, &track);
     if (events->choice.tracks && chunk->source <= TRACK_CALLS)
         track_groups_add(events->choice.tracks, chunk->source, &track);
 
@@ -238,13 +227,47 @@ static void read_chunk(struct events *events, struct heap_entry listed) {
     chunk->source = (const struct source *)listed.item - sources;
     chunk->open_runs = 2;
     chunk->starts.count = chunk->calls.count = 0;
-    struct query *rows = &events->readers[chunk->source];
-    QUERY_RESTART(rows, DB_INT(listed.value));
-    while (query_next(rows))
-        read_row(events, chunk, rows);
-    events->error = query_finish(rows);
+    events->filling = chunk;
+    QUERY_RUN(&events->readers[chunk->source], DB_INT(listed.value));
+    events->error = query_finish(&events->readers[chunk->source]);
     open_run(events, chunk, &chunk->starts);
     open_run(events, chunk, &chunk->calls);
+}
+
+static void end_rows(sqlite3_context *context) {
+    sqlite3_result_null(context);
+}
+
+struct events *events_create(sqlite3 *db, struct event_choice choice) {
+    struct events *events = NEW(struct events, 1);
+    events->choice = choice;
+    if (sqlite3_create_function(db, "read_event", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, events, NULL,
+                                read_row, end_rows) != SQLITE_OK)
+        events->error = db_error(db);
+    for (int i = 0; i < TRACK_SOURCE_COUNT && !events->error; i++) {
+        if (!(choice.sources & 1U << i))
+            continue;
+        AUTO_FREE char *sql = text_format("SELECT read_event(id, start_ns, duration_ns, %s) FROM "
+                                          "%s WHERE id >= ?1 AND id < ?1 + %d",
+                                          sources[i].columns, sources[i].table, CHUNK_ROWS);
+        events->readers[i] = query_prepare(db, sql, DB_VALUES());
+        events->error = list_chunks(events, db, &sources[i]);
+    }
+    return events;
+}
+
+void events_destroy(struct events *events) {
+    if (!events)
+        return;
+    for (int i = 0; i < TRACK_SOURCE_COUNT; i++)
+        query_release(&events->readers[i]);
+    VEC_FOREACH (entry, &events->runs)
+        close_run(events, entry->item);
+    VEC_FREE(&events->runs);
+    VEC_FREE(&events->unread);
+    error_destroy(events->error);
+    free(events->spent);
+    free(events);
 }
 
 bool events_next(struct events *events, struct event *event) {

@@ -111,8 +111,8 @@ static void add_peak(const struct report *report, struct section *section,
 
 static int worst_leak_first(const void *left, const void *right) {
     const struct memory_holder *a = left, *b = right;
-    return ORDER_OF(b->leaked_bytes, a->leaked_bytes) ?: ORDER_OF(b->unfreed_bytes, a->unfreed_bytes)
-        ?: ORDER_OF(a->stack_id, b->stack_id);
+    return ORDER(b->leaked_bytes, a->leaked_bytes) ?: ORDER(b->unfreed_bytes, a->unfreed_bytes)
+        ?: ORDER(a->stack_id, b->stack_id);
 }
 
 static void add_unfreed(const struct report *report, struct section *section,
@@ -139,7 +139,7 @@ static void add_unfreed(const struct report *report, struct section *section,
 
 static int slowest_first(const void *left, const void *right) {
     const struct memory_holder *a = left, *b = right;
-    return ORDER_OF(b->call_ns, a->call_ns) ?: ORDER_OF(a->stack_id, b->stack_id);
+    return ORDER(b->call_ns, a->call_ns) ?: ORDER(a->stack_id, b->stack_id);
 }
 
 static void add_churn(const struct report *report, struct section *section, struct memory *memory) {
