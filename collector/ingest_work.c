@@ -104,8 +104,8 @@ static void write_kernel(struct work *work, const struct record_kernel *kernel, 
         *id = ingest->last_launch;
     }
     totals_add_launch(ingest->totals,
-                      &(struct launch_event){shape->id, timing.origin, timing.start_ns,
-                                             timing.duration_ns, timing.latency_ns,
+                      &(struct launch_event){ingest->last_launch, shape->id, timing.origin,
+                                             timing.start_ns, timing.duration_ns, timing.latency_ns,
                                              kernel->graph != 0, kernel->flags != 0});
 }
 

@@ -4,6 +4,7 @@
 
 #include "collector/durations.h"
 #include "collector/map.h"
+#include "common/chunks.h"
 #include "common/vec.h"
 
 /* Beyond this many keys, sums by origin are written out and begun again, to keep memory flat. */
@@ -36,7 +37,8 @@ struct totals {
     struct row_sink *sink;
     VEC(struct shape_total) shapes; /* By id, from 1. */
     struct map launch_sums, transfer_sums;
-    struct rows *launch_rows, *transfer_rows;
+    int64_t chunk, chunk_earliest_ns;
+    struct rows *launch_rows, *transfer_rows, *chunk_rows;
 };
 
 struct totals *totals_create(struct row_sink *sink) {
@@ -47,6 +49,8 @@ struct totals *totals_create(struct row_sink *sink) {
     totals->transfer_rows = rows_create(
         sink, "transfer_totals",
         "origin_id, device, direction, pageable, size_class, transfers, bytes, total_ns", NULL);
+    totals->chunk_rows = rows_create(sink, "launch_chunks", "chunk, earliest_ns", "DO NOTHING");
+    totals->chunk_earliest_ns = INT64_MAX;
     return totals;
 }
 
@@ -95,6 +99,21 @@ static struct sum *launch_sum(struct totals *totals, struct shape_total *shape,
     return shape->recent_sum;
 }
 
+static void write_chunk(struct totals *totals) {
+    if (totals->chunk_earliest_ns != INT64_MAX)
+        ROWS_ADD(totals->chunk_rows, totals->chunk, totals->chunk_earliest_ns);
+    totals->chunk_earliest_ns = INT64_MAX;
+}
+
+static void add_to_chunk(struct totals *totals, const struct launch_event *launch) {
+    if (launch->id / CHUNK_ROWS != totals->chunk)
+        write_chunk(totals);
+    totals->chunk = launch->id / CHUNK_ROWS;
+    int64_t called_ns;
+    if (!__builtin_sub_overflow(launch->start_ns, MAX(launch->latency_ns, 0), &called_ns))
+        totals->chunk_earliest_ns = MIN(totals->chunk_earliest_ns, called_ns);
+}
+
 void totals_add_launch(struct totals *totals, const struct launch_event *launch) {
     while (totals->shapes.count < (size_t)launch->shape)
         VEC_ADD(&totals->shapes);
@@ -107,6 +126,7 @@ void totals_add_launch(struct totals *totals, const struct launch_event *launch)
     if (duration == CELL_NULL)
         return;
 
+    add_to_chunk(totals, launch);
     bool is_first = shape->durations.count == 0;
     if (is_first || launch->start_ns < shape->first_start_ns)
         shape->first_start_ns = launch->start_ns;
@@ -141,6 +161,7 @@ static int64_t if_any(const struct spread *spread, int64_t cell) {
 }
 
 void totals_write(struct totals *totals) {
+    write_chunk(totals);
     write_launch_sums(totals);
     write_transfer_sums(totals);
     struct rows *shapes = rows_create(

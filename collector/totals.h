@@ -8,6 +8,7 @@ struct totals;
 
 /* Ids are the capture's. What is unknown is CELL_NULL. */
 struct launch_event {
+    int64_t id; /* Higher than the last. */
     int64_t shape, origin;
     int64_t start_ns, duration_ns, latency_ns;
     bool in_graph, counted;

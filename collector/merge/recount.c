@@ -31,7 +31,7 @@ static void recount_launch(struct recount *recount, const int64_t *cells) {
     const struct launch_row *row = (const void *)cells;
     if (row->shape != CELL_NULL)
         totals_add_launch(recount->totals,
-                          &(struct launch_event){row->shape, row->origin, row->start_ns,
+                          &(struct launch_event){row->id, row->shape, row->origin, row->start_ns,
                                                  sound_duration(row->duration_ns), row->latency_ns,
                                                  row->graph != CELL_NULL, row->flags != CELL_NULL});
 }

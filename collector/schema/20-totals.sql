@@ -21,6 +21,10 @@ CREATE TABLE shape_blocks(
   max_ns INTEGER, PRIMARY KEY(shape_id, position)
 ) WITHOUT ROWID;
 
+-- When the earliest of the timed launches with id / 1024 = chunk was called or, failing that, began.
+-- It lets launches be read in time order without sorting them all.
+CREATE TABLE launch_chunks(chunk INTEGER PRIMARY KEY, earliest_ns INTEGER);
+
 -- origin_id is NULL where the call was not recorded.
 CREATE TABLE launch_totals(shape_id INTEGER, origin_id INTEGER, launches INTEGER, total_ns INTEGER);
 

@@ -142,6 +142,10 @@ static void totals_equal_the_rows(void **state) {
                 " FROM shape_blocks",
                 "20000|20000|1|1");
     assert_rows(db,
+                "SELECT count(*) FROM (SELECT id / 1024, min(start_ns - ifnull(latency_ns, 0))"
+                " FROM launches GROUP BY 1 INTERSECT SELECT * FROM launch_chunks)",
+                "20");
+    assert_rows(db,
                 "SELECT total_ns = (SELECT sum(duration_ns) FROM (SELECT duration_ns FROM launches"
                 " WHERE shape_id = 1 ORDER BY id LIMIT 64 OFFSET 128))"
                 " FROM shape_blocks WHERE shape_id = 1 AND position = 2",
