@@ -49,7 +49,9 @@ static void keep_detail(struct track_groups *groups, enum track_source source, i
 }
 
 static struct error *plan_table(struct track_groups *groups, enum track_source source) {
-    AUTO_FREE char *sql = text_format("SELECT max(id) FROM %s", track_source_tables[source]);
+    /* Projections have the ids of their ranges, and may have yet to be derived. */
+    enum track_source counted = source == TRACK_PROJECTIONS ? TRACK_RANGES : source;
+    AUTO_FREE char *sql = text_format("SELECT max(id) FROM %s", track_source_tables[counted]);
     int64_t rows;
     TRY(db_read_int(groups->db, sql, &rows));
     if (rows <= TRACK_ROW_LIMIT)

@@ -110,6 +110,11 @@ static const struct {
                        " LEFT JOIN origins o ON o.id = b.origin_id "
                        "WHERE e.id BETWEEN ? AND ? AND e.start_ns IS NOT NULL",
                        read_unified},
+    [TRACK_PROJECTIONS] =
+        {"SELECT range_id, gpu_start_ns, gpu_end_ns - gpu_start_ns, thread_id, path_id "
+         "FROM range_projections JOIN range_spans ON id = range_id "
+         "WHERE range_id BETWEEN ? AND ?",
+         read_range},
 };
 
 const char *track_rows_sql(enum track_source source) {
@@ -142,6 +147,8 @@ enum track_kind track_kind_of(enum track_source source, const struct track_row *
         return TRACK_OF_CALLS;
     case TRACK_RANGES:
         return TRACK_OF_RANGES;
+    case TRACK_PROJECTIONS:
+        return TRACK_OF_PROJECTIONS;
     case TRACK_SPANS:
         return row->variant == SPAN_MODULE_LOAD ? TRACK_OF_LOADS : TRACK_OF_PROFILER;
     default:

@@ -4,13 +4,14 @@
 #include "db/query.h"
 
 /* X(identifier, table) */
-#define TRACK_SOURCES(X)            \
-    X(TRACK_LAUNCHES, "launches")   \
-    X(TRACK_TRANSFERS, "transfers") \
-    X(TRACK_CALLS, "calls")         \
-    X(TRACK_RANGES, "range_spans")  \
-    X(TRACK_SPANS, "spans")         \
-    X(TRACK_UNIFIED, "unified_events")
+#define TRACK_SOURCES(X)               \
+    X(TRACK_LAUNCHES, "launches")      \
+    X(TRACK_TRANSFERS, "transfers")    \
+    X(TRACK_CALLS, "calls")            \
+    X(TRACK_RANGES, "range_spans")     \
+    X(TRACK_SPANS, "spans")            \
+    X(TRACK_UNIFIED, "unified_events") \
+    X(TRACK_PROJECTIONS, "range_projections") /* Derived from the others. */
 
 enum track_source {
 #define X(id, table) id,
@@ -22,19 +23,20 @@ enum track_source {
 extern const char *const track_source_tables[TRACK_SOURCE_COUNT];
 
 /* In the order of drawing. X(identifier, key, title, what owns such a track) */
-#define TRACK_KINDS(X)                                             \
-    X(TRACK_OF_RANGES, "ranges", "NVTX ranges", THREAD)            \
-    X(TRACK_OF_CALLS, "calls", "CUDA calls", THREAD)               \
-    X(TRACK_OF_CPU_FAULTS, "cpu_faults", "CPU faults", PROCESS)    \
-    X(TRACK_OF_LOADS, "loads", "Module loads", PROCESS)            \
-    X(TRACK_OF_PROFILER, "profiler", "Profiler", PROCESS)          \
-    X(TRACK_OF_KERNELS, "kernels", "Kernels", STREAM)              \
-    X(TRACK_OF_COPIES, "copies", "Copies", STREAM)                 \
-    X(TRACK_OF_MIGRATIONS, "migrations", "Migrations", DEVICE)     \
-    X(TRACK_OF_GPU_FAULTS, "gpu_faults", "GPU faults", DEVICE)     \
-    X(TRACK_OF_THRASHING, "thrashing", "Thrashing", DEVICE)        \
-    X(TRACK_OF_IDLE, "idle", "Longest idle gaps", DEVICE)          \
-    X(TRACK_OF_THROTTLES, "throttles", "Clocks held down", DEVICE) \
+#define TRACK_KINDS(X)                                              \
+    X(TRACK_OF_RANGES, "ranges", "NVTX ranges", THREAD)             \
+    X(TRACK_OF_PROJECTIONS, "projections", "Ranges on GPU", THREAD) \
+    X(TRACK_OF_CALLS, "calls", "CUDA calls", THREAD)                \
+    X(TRACK_OF_CPU_FAULTS, "cpu_faults", "CPU faults", PROCESS)     \
+    X(TRACK_OF_LOADS, "loads", "Module loads", PROCESS)             \
+    X(TRACK_OF_PROFILER, "profiler", "Profiler", PROCESS)           \
+    X(TRACK_OF_KERNELS, "kernels", "Kernels", STREAM)               \
+    X(TRACK_OF_COPIES, "copies", "Copies", STREAM)                  \
+    X(TRACK_OF_MIGRATIONS, "migrations", "Migrations", DEVICE)      \
+    X(TRACK_OF_GPU_FAULTS, "gpu_faults", "GPU faults", DEVICE)      \
+    X(TRACK_OF_THRASHING, "thrashing", "Thrashing", DEVICE)         \
+    X(TRACK_OF_IDLE, "idle", "Longest idle gaps", DEVICE)           \
+    X(TRACK_OF_THROTTLES, "throttles", "Clocks held down", DEVICE)  \
     X(TRACK_OF_UNSAMPLED, "unsampled", "Not sampled", DEVICE)
 
 enum track_kind {

@@ -104,6 +104,7 @@ static int label_of(struct event_types *types, struct event_type *type) {
     case TRACK_CALLS:
         return type->call_label;
     case TRACK_RANGES:
+    case TRACK_PROJECTIONS:
         return range_label(types, variant);
     case TRACK_SPANS:
         return label(types, span_kind_words[variant], span_names[variant], NULL);

@@ -61,10 +61,11 @@ static struct track_event plain_event(int type, int64_t start_ns, int64_t durati
 
 static int group_type(struct event_types *types, enum track_kind kind, int64_t owner) {
     static const char *const categories[TRACK_KIND_COUNT] = {
-        [TRACK_OF_RANGES] = "range",         [TRACK_OF_CALLS] = "launch",
-        [TRACK_OF_KERNELS] = "kernel",       [TRACK_OF_COPIES] = "copy",
-        [TRACK_OF_MIGRATIONS] = "copy",      [TRACK_OF_CPU_FAULTS] = "cpu_fault",
-        [TRACK_OF_GPU_FAULTS] = "gpu_fault", [TRACK_OF_THRASHING] = "thrashing",
+        [TRACK_OF_RANGES] = "range",         [TRACK_OF_PROJECTIONS] = "range",
+        [TRACK_OF_CALLS] = "launch",         [TRACK_OF_KERNELS] = "kernel",
+        [TRACK_OF_COPIES] = "copy",          [TRACK_OF_MIGRATIONS] = "copy",
+        [TRACK_OF_CPU_FAULTS] = "cpu_fault", [TRACK_OF_GPU_FAULTS] = "gpu_fault",
+        [TRACK_OF_THRASHING] = "thrashing",
     };
     const struct track *track = track_catalog_track(&types->catalog, kind, owner);
     AUTO_FREE char *name = text_format("%s, grouped", track->title);

@@ -44,7 +44,7 @@ struct event {
 
 struct events;
 
-#define EVERY_SOURCE ((1U << TRACK_SOURCE_COUNT) - 1)
+#define EVERY_SOURCE ((1U << TRACK_PROJECTIONS) - 1)
 
 struct event_choice {
     unsigned sources; /* A bit for each `enum track_source`. */

@@ -15,15 +15,18 @@ static void put_stats(json_t *object, const struct launch_stats *stats) {
     PUT_MEMBER(object, stats, stddev_ns);
 }
 
-static void put_quantity(json_t *object, struct quantity quantity) {
-    PUT(object, "value", quantity.value);
-    if (!quantity_known(quantity)) {
-        PUT(object, "missing", quantity.missing);
-        return;
-    }
+/* A capture may have thousands of measurements, so most metrics are just their value, or the reason
+ * that they have none. */
+static json_t *quantity_to_json(struct quantity quantity, enum method usual) {
+    if (!quantity_known(quantity))
+        return json_from_text(quantity.missing);
+    if (quantity.method == usual && !(quantity.error > 0))
+        return json_from_number(quantity.value);
+    json_t *object = must(json_object());
+    PUT_MEMBER(object, &quantity, value);
+    PUT_MEMBER(object, &quantity, error);
     PUT(object, "method", method_words[quantity.method]);
-    if (quantity.error > 0)
-        PUT(object, "error", quantity.error);
+    return object;
 }
 
 static void put_measurement(json_t *object, const struct measurement *measurement) {
@@ -40,9 +43,9 @@ static void put_measurement(json_t *object, const struct measurement *measuremen
     PUT_MEMBER(object, roofline, is_upper_bound);
     PUT_MEMBER(object, roofline, busiest_unit);
     PUT_MEMBER(object, roofline, busiest_pct);
-    json_t *metrics = put_object(object, "metrics");
+    json_t *metrics = put_array(object, "metrics");
     for (int i = 0; i < METRIC_COUNT; i++)
-        put_quantity(put_object(metrics, metric_table[i].name), measurement->metrics[i]);
+        APPEND(metrics, quantity_to_json(measurement->metrics[i], measurement->method));
 }
 
 static void put_occupancy(json_t *object, const struct occupancy *occupancy) {
@@ -142,6 +145,7 @@ struct error *put_kernels(json_t *page, const struct report *report) {
     for (int i = 0; i < METRIC_COUNT; i++) {
         const struct metric_info *info = &metric_table[i];
         json_t *object = put_object(metrics, info->name);
+        PUT(object, "index", i);
         PUT_MEMBER(object, info, title);
         PUT_MEMBER(object, info, explanation);
         PUT(object, "formula", info->formula_text);

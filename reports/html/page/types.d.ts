@@ -13,7 +13,7 @@ export interface Stats {
 export interface Quantity {
   value: number | null;
   method?: "exact" | "sampled" | "computed";
-  error?: number;
+  error?: number | null;
   missing?: string | null;
 }
 
@@ -31,7 +31,8 @@ export interface Measurement {
   l2_intensity: number | null;
   /** Samples count no operations, so its point is the most that it could have done. */
   is_upper_bound: boolean;
-  metrics: Record<string, Quantity>;
+  /** By the index of each: a value had by `method`, the reason that there is none, or more. */
+  metrics: (number | string | null | Quantity)[];
 }
 
 export interface Occupancy {
@@ -307,7 +308,10 @@ export interface Report {
   devices: Device[];
   findings: Finding[];
   sections: Section[];
-  metrics: Record<string, { title: string; explanation: string; formula: string; unit: string }>;
+  metrics: Record<
+    string,
+    { index: number; title: string; explanation: string; formula: string; unit: string }
+  >;
   totals: Stats & { measured_ns: number };
   kernels: Kernel[];
   curves: Record<number, Record<Knob, { settings: number[]; values: number[] }>>;

@@ -60,6 +60,8 @@ export const GLOSSARY = {
   site: "The line of your own code that made the call.",
   saving: "An estimate of the time that the fix would take off the whole run.",
   "NVTX range": "A span of host time that the program named itself, such as a training step.",
+  projection:
+    "An NVTX range as the GPU saw it: from the start of the first work launched inside it to the end of the last.",
   "CUDA call": "Time that a host thread spent in CUDA: launching, copying, allocating or waiting.",
   "launch latency":
     "From the start of the call to the start on the GPU, time in the queue included.",

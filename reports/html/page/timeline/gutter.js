@@ -8,6 +8,7 @@ import { explained, term } from "page/widgets/tip.js";
 /** @type {Record<string, Term>} */
 const TRACK_TERMS = {
   ranges: "NVTX range",
+  projections: "projection",
   calls: "CUDA call",
   cpu_faults: "CPU fault",
   loads: "module load",

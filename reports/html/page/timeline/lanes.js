@@ -82,8 +82,10 @@ export function lanesOf(timeline, events) {
   for (let slice = 0; slice < events.sliceLimit; slice++)
     if (events.exists(slice)) slices[events.track(slice)].push(slice);
   lanes = [];
-  for (const { id, kind } of timeline.tracks)
-    lanes[id] = stackUp(events, slices[id], kind === "ranges" ? DEEPEST_RANGES : DEEPEST_OTHERS);
+  for (const { id, kind } of timeline.tracks) {
+    const nests = kind === "ranges" || kind === "projections";
+    lanes[id] = stackUp(events, slices[id], nests ? DEEPEST_RANGES : DEEPEST_OTHERS);
+  }
   built.set(events, lanes);
   return lanes;
 }

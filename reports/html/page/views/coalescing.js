@@ -39,19 +39,22 @@ function usedAndWasted(wastedPct, used, wasted, tall = false) {
   return stackedBar(described, 100, tall);
 }
 
-/** @param {Subject} subject @param {"load" | "store"} access */
-function accessBar(subject, access, tall = false) {
-  const { value } = quantityOf(subject, `${access}_efficiency_pct`);
+/** @param {Report} report @param {Subject} subject @param {"load" | "store"} access */
+function accessBar(report, subject, access, tall = false) {
+  const { value } = quantityOf(report, subject, `${access}_efficiency_pct`);
   return usedAndWasted(value == null ? null : 100 - value, "used", "wasted", tall);
 }
 
 /** The way from the threads to DRAM, each step as thick as its traffic. @param {Report} report @param {Subject} subject */
 function trafficDiagram(report, subject) {
   const steps = ["l1_bytes", "l2_bytes", "dram_bytes"];
-  const most = Math.max(...steps.map((name) => quantityOf(subject, name).value ?? 0), 1);
+  const most = Math.max(...steps.map((name) => quantityOf(report, subject, name).value ?? 0), 1);
   /** @param {string} name */
   const pipe = (name) => {
-    const thickness = Math.max((THICKEST_PIPE * (quantityOf(subject, name).value ?? 0)) / most, 1);
+    const thickness = Math.max(
+      (THICKEST_PIPE * (quantityOf(report, subject, name).value ?? 0)) / most,
+      1,
+    );
     return h(
       "div",
       { class: "pipe" },
@@ -104,12 +107,12 @@ function subjectCard(report, subject) {
   const accessPanel = (access) =>
     panel(
       `Global ${access}s`,
-      accessBar(subject, access, true),
+      accessBar(report, subject, access, true),
       ["efficiency_pct", "sectors_per_request", "used_bytes", "moved_bytes"].map(
         (name) => `${access}_${name}`,
       ),
     );
-  const conflicts = quantityOf(subject, "shared_conflict_pct").value;
+  const conflicts = quantityOf(report, subject, "shared_conflict_pct").value;
   return card(
     [kernelLink(shape.kernel, shape), " ", h("code", {}, shape.label)],
     measurementChoices("coalescing", subject) ?? shape.missing ?? "For one launch",
@@ -144,7 +147,7 @@ export function coalescingView(report, context) {
         "span",
         { class: "meter" },
         h("span", {}, metricText(report, subject, `${access}_efficiency_pct`)),
-        accessBar(subject, access),
+        accessBar(report, subject, access),
       ),
   });
   return [

@@ -47,7 +47,7 @@ function metricsCard(report, subject) {
   const groups = [];
   for (const name of Object.keys(report.metrics)) {
     if (METRIC_HEADINGS[name]) groups.push(h("table", {}, h("caption", {}, METRIC_HEADINGS[name])));
-    const { value, method, missing } = quantityOf(subject, name);
+    const { value, method, missing } = quantityOf(report, subject, name);
     const values =
       value == null
         ? h(

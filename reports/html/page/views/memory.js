@@ -139,34 +139,38 @@ function holderCards(report, context, space) {
       current: (holder) => holder.stack_id === Number(context.parameters.stack),
     });
   return [
-    card(
-      "Who held the peak",
-      h(
-        "a",
-        { href: href("timeline", { at: space.peak_ns }) },
-        `At ${format(space.peak_ns, "ns")}`,
+    h(
+      "div",
+      { class: "columns" },
+      card(
+        "Who held the peak",
+        h(
+          "a",
+          { href: href("timeline", { at: space.peak_ns }) },
+          `At ${format(space.peak_ns, "ns")}`,
+        ),
+        holderTable(atPeak, "peak", [
+          { title: "Blocks", unit: "count", value: (holder) => holder.peak_blocks },
+          {
+            title: "Held",
+            unit: "bytes",
+            value: (holder) => holder.peak_bytes,
+            cell: ({ peak_bytes: bytes }) =>
+              meter(share(bytes, space.peak_bytes), format(bytes, "bytes"), "violet"),
+          },
+        ]),
       ),
-      holderTable(atPeak, "peak", [
-        { title: "Blocks", unit: "count", value: (holder) => holder.peak_blocks },
-        {
-          title: "Held",
-          unit: "bytes",
-          value: (holder) => holder.peak_bytes,
-          cell: ({ peak_bytes: bytes }) =>
-            meter(share(bytes, space.peak_bytes), format(bytes, "bytes"), "violet"),
-        },
-      ]),
-    ),
-    card(
-      term("leak", "Never freed"),
-      null,
-      unfreed.length
-        ? holderTable(unfreed, "unfreed", [
-            { title: "Verdict", value: (holder) => holder.owner, cell: verdict },
-            { title: "Blocks", unit: "count", value: (holder) => holder.unfreed_blocks },
-            { title: "Size", unit: "bytes", value: (holder) => holder.unfreed_bytes },
-          ])
-        : remark("Everything here was freed."),
+      card(
+        term("leak", "Never freed"),
+        null,
+        unfreed.length
+          ? holderTable(unfreed, "unfreed", [
+              { title: "Verdict", value: (holder) => holder.owner, cell: verdict },
+              { title: "Blocks", unit: "count", value: (holder) => holder.unfreed_blocks },
+              { title: "Size", unit: "bytes", value: (holder) => holder.unfreed_bytes },
+            ])
+          : remark("Everything here was freed."),
+      ),
     ),
     churning.length > 0 &&
       card(

@@ -81,7 +81,7 @@ function subjectCard(report, context, subject) {
   const { shape } = subject;
   const { occupancy } = shape;
   if (!occupancy) return null;
-  const achieved = quantityOf(subject, ACHIEVED);
+  const achieved = quantityOf(report, subject, ACHIEVED);
   return card(
     [kernelLink(shape.kernel, shape), " ", h("code", {}, shape.label)],
     measurementChoices("occupancy", subject),
@@ -105,10 +105,10 @@ function subjectCard(report, context, subject) {
   );
 }
 
-/** @param {Subject} subject */
-function comparison(subject) {
-  const theoretical = quantityOf(subject, THEORETICAL).value ?? 0;
-  const achieved = quantityOf(subject, ACHIEVED).value ?? 0;
+/** @param {Report} report @param {Subject} subject */
+function comparison(report, subject) {
+  const theoretical = quantityOf(report, subject, THEORETICAL).value ?? 0;
+  const achieved = quantityOf(report, subject, ACHIEVED).value ?? 0;
   return stackedBar(
     [
       { name: "achieved", amount: achieved, colour: "blue", text: format(achieved, "percent") },
@@ -148,7 +148,7 @@ export function occupancyView(report, context) {
         [
           ...subjectColumns("occupancy", true),
           metricColumn(report, ACHIEVED, { title: "Achieved" }),
-          { title: "", value: () => null, cell: comparison },
+          { title: "", value: () => null, cell: (subject) => comparison(report, subject) },
           metricColumn(report, THEORETICAL, { title: "Theoretical" }),
           {
             title: "Limiter",

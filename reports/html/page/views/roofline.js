@@ -32,8 +32,8 @@ function pointOf(report, subject, level) {
   if (!place) return null;
   /** @param {string} name */
   const relativeError = (name) => {
-    const { value, error = 0 } = quantityOf(subject, name);
-    return value ? error / value : 0;
+    const { value, error } = quantityOf(report, subject, name);
+    return value && error ? error / value : 0;
   };
   const [ofRate, ofBytes] = [relativeError("compute_pct"), relativeError(`${level}_bytes`)];
   const atMost = measurement.is_upper_bound ? "at most " : "";

@@ -49,11 +49,13 @@ export function measurementChoices(view, { shape, measurement: chosen }) {
   );
 }
 
-/** @param {Subject} subject @param {string} name @returns {Quantity} */
-export function quantityOf({ shape, measurement }, name) {
+/** @param {Report} report @param {Subject} subject @param {string} name @returns {Quantity} */
+export function quantityOf(report, { shape, measurement }, name) {
   if (name === "theoretical_occupancy_pct" && shape.occupancy)
     return { value: shape.occupancy.theoretical_pct, method: "computed" };
-  return measurement?.metrics[name] ?? { value: null, missing: shape.missing };
+  const entry = measurement ? measurement.metrics[report.metrics[name].index] : shape.missing;
+  if (typeof entry === "number") return { value: entry, method: measurement?.method };
+  return entry && typeof entry === "object" ? entry : { value: null, missing: entry };
 }
 
 /** @param {Quantity} quantity @param {string} unit */
@@ -79,7 +81,7 @@ export function quantityText({ value, error, method, missing }, unit) {
 
 /** @param {Report} report @param {Subject} subject @param {string} name */
 export const metricText = (report, subject, name) =>
-  quantityText(quantityOf(subject, name), report.metrics[name].unit);
+  quantityText(quantityOf(report, subject, name), report.metrics[name].unit);
 
 /** @param {Report} report @param {string} name */
 function metricHelp(report, name) {
@@ -99,7 +101,7 @@ export function metricTerm(report, name, title = report.metrics[name].title) {
  */
 export function metricColumn(report, name, { title = report.metrics[name].title, bar } = {}) {
   /** @param {Subject} subject */
-  const value = (subject) => quantityOf(subject, name).value;
+  const value = (subject) => quantityOf(report, subject, name).value;
   /** @param {Subject} subject */
   const text = (subject) => metricText(report, subject, name);
   return {

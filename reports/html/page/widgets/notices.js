@@ -12,6 +12,7 @@ const EVENT_NAMES = {
   transfers: "copies and memsets",
   calls: "other CUDA calls",
   range_spans: "NVTX ranges",
+  range_projections: "ranges on the GPU",
   spans: "profiler and module-load spans",
   unified_events: "faults and migrations",
 };
