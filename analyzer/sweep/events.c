@@ -2,8 +2,7 @@
 
 #include "analyzer/amount.h"
 #include "analyzer/heap.h"
-
-#define CHUNK_ROWS 1024
+#include "common/chunks.h"
 
 /* A key is a time and, in its low bits, the order at that instant. */
 enum rank { RANK_CHUNK, RANK_CONTEXT, RANK_CALL, RANK_WORK, RANK_UNIFIED };
@@ -128,16 +127,18 @@ static int64_t key_of(int64_t time_ns, enum rank rank) {
 static struct error *list_chunks(struct events *events, sqlite3 *db, const struct source *source) {
     AUTO_FREE char *first_sql =
         text_format("SELECT id FROM %s WHERE id >= ? LIMIT 1", source->table);
+    /* The collector notes this for launches, the one table that can be too long to scan twice. */
     AUTO_FREE char *earliest_sql = text_format(
-        "SELECT min(%s) FROM %s WHERE id >= ?1 AND id < ?1 + %d",
-        source->rank == RANK_WORK ? "start_ns - CASE WHEN latency_ns > 0 THEN latency_ns ELSE 0 END"
-                                  : "start_ns",
-        source->table, CHUNK_ROWS);
+        "SELECT coalesce((SELECT earliest_ns FROM launch_chunks WHERE ?3 AND chunk = ?1 / ?2),"
+        " (SELECT min(%s) FROM %s WHERE id >= ?1 AND id < ?1 + ?2))",
+        source->rank == RANK_WORK ? "start_ns - iif(latency_ns > 0, latency_ns, 0)" : "start_ns",
+        source->table);
     QUERY(first, db, first_sql, DB_INT(0));
     QUERY(earliest, db, earliest_sql);
     while (query_next(&first) && query_int(&first, 0) < AMOUNT_MAX) {
         int64_t id = query_int(&first, 0) / CHUNK_ROWS * CHUNK_ROWS;
-        QUERY_RESTART(&earliest, DB_INT(id));
+        QUERY_RESTART(&earliest, DB_INT(id), DB_INT(CHUNK_ROWS),
+                      DB_INT(source == &sources[TRACK_LAUNCHES]));
         if (query_next(&earliest))
             heap_push(&events->unread,
                       (struct heap_entry){key_of(query_int(&earliest, 0), RANK_CHUNK),
