@@ -50,12 +50,12 @@ struct work {
 
 /* How the range profiler wants a launch run. */
 struct counting {
-    int runs; /* 0 if the launch is not counted. */
-    bool replayed;
+    int runs; /* 0 if it runs as usual. Otherwise it runs alone, before the call returns. */
+    bool loses_times;
     int64_t cost_ns;
 };
 
-/* The driver holds its lock in `finish` and `unified` alone. */
+/* The driver holds its lock in `finish`, `unified` and `abandon` alone. */
 struct tool {
     void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
     void (*submit)(struct work *work);
@@ -63,6 +63,7 @@ struct tool {
     void (*unified)(const CUpti_ActivityUnifiedMemoryCounter2 *record);
     void (*module_loaded)(uint32_t correlation, int64_t start_ns, int64_t end_ns);
     struct counting (*count)(const struct work *work);
+    void (*abandon)(const struct work *work);
 };
 
 DOUBLE_EXPORT void double_attach(const struct tool *tool);
@@ -70,6 +71,8 @@ DOUBLE_EXPORT void double_attach(const struct tool *tool);
 DOUBLE_EXPORT void double_advance(void);
 /* Whether `cuInit` has finished, in this very process. */
 DOUBLE_EXPORT bool double_is_initialized(void);
+DOUBLE_EXPORT CUresult double_wait_idle(CUcontext context);
+DOUBLE_EXPORT uint32_t double_stream_id(CUstream handle);
 DOUBLE_EXPORT void double_invalidate_captures(CUcontext context);
 
 /* In the fake CUPTI: it tells its subscriber that it has failed, and records no more. */

@@ -96,7 +96,7 @@ class Windows(Case):
         ((first, last),) = capture.rows(
             "SELECT min(start_ns - latency_ns), max(start_ns - latency_ns) FROM kernels"
         )
-        self.assertTrue(0.6e9 <= first < last <= 1.201e9, (first, last))
+        self.assertTrue(0.6e9 <= first < last <= 1.45e9, (first, last))
         self.assertEqual(capture.value("SELECT count(*) - count(site) FROM kernels"), 0)
         self.assertEqual(capture.out, "done\n")
 

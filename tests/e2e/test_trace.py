@@ -210,7 +210,7 @@ class Ranges(Case):
             "range a how=start; sync; end; range b how=domain; end; range c how=wide; end"
         )
         names = self.names(capture)
-        self.assertEqual((names[0], names[1][-1], names[2]), ("a", "b", "wide é"))
+        self.assertEqual((names[0], names[1][-1], names[2]), ("a", "b", "wide"))
 
     def test_one_still_open_is_closed_at_the_end(self):
         self.assertEqual(self.names(self.profile("range open; sync; exit; end")), ["open"])

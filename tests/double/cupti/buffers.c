@@ -1,5 +1,6 @@
-/* Activity buffers. Each thread fills its own, so records arrive out of order. A worker thread
- * delivers the full ones. One unfinished record holds back its whole buffer, except from a forced
+/* Activity buffers. Each thread fills its own, so records arrive out of order. A buffer is retired
+ * when it is full or at a flush, and retired ones are delivered in order, by a worker thread or by
+ * a flush. One unfinished record holds back its buffer and all later ones, except from a forced
  * flush, which delivers that record without times. */
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,8 +11,8 @@
 
 struct buffer {
     uint8_t *bytes; /* NULL once delivered. */
-    size_t size, used, unfinished;
-    pid_t filler; /* 0 once full. */
+    size_t size, used, unfinished, abandoned;
+    pid_t filler;
     struct buffer *prev, *next;
 };
 
@@ -20,16 +21,15 @@ struct pending {
     size_t offset;
 };
 
-enum delivery { FULL_ONES, FINISHED_ONES, ALL };
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t delivery_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
-static struct buffer *buffers;
+static struct buffer *filling, *retired;
 static _Atomic CUpti_BuffersCallbackRequestFunc request;
 static _Atomic CUpti_BuffersCallbackCompleteFunc complete;
 static atomic_bool enabled[CUPTI_ACTIVITY_KIND_COUNT], promised_zeros;
 static atomic_size_t dropped;
+static bool full_one_waits;
 static pid_t owner;
 
 bool kind_is_enabled(CUpti_ActivityKind kind) {
@@ -45,14 +45,20 @@ static pid_t this_thread(void) {
     return id ?: (id = gettid());
 }
 
+static void retire(struct buffer *buffer) {
+    DL_DELETE(filling, buffer);
+    DL_APPEND(retired, buffer);
+}
+
 static struct pending *append(const void *record, size_t size) {
     HOLD(&lock);
     struct buffer *buffer;
-    DL_SEARCH_SCALAR(buffers, buffer, filler, this_thread());
+    DL_SEARCH_SCALAR(filling, buffer, filler, this_thread());
     if (!buffer)
         return NULL;
     if (buffer->used + size > buffer->size) {
-        buffer->filler = 0;
+        retire(buffer);
+        full_one_waits = true;
         pthread_cond_signal(&filled);
         return NULL;
     }
@@ -79,7 +85,7 @@ static bool add_buffer(void) {
     require(buffer && (uintptr_t)model.bytes % 8 == 0, "a buffer must be aligned to 8 bytes");
     *buffer = model;
     HOLD(&lock);
-    DL_APPEND(buffers, buffer);
+    DL_APPEND(filling, buffer);
     return true;
 }
 
@@ -94,35 +100,41 @@ struct pending *record_begin(const void *record) {
     return pending;
 }
 
-void record_complete(struct pending *pending, size_t offset, uint64_t start, uint64_t end) {
-    HOLD(&lock);
+static void release(struct pending *pending) {
     struct buffer *buffer = pending->buffer;
-    if (buffer->bytes)
-        memcpy(buffer->bytes + pending->offset + offset, (uint64_t[]){start, end}, 16);
     free(pending);
     if (--buffer->unfinished)
         return;
     if (!buffer->bytes)
         free(buffer);
-    else if (!buffer->filler)
+    else if (full_one_waits && buffer == retired)
         pthread_cond_signal(&filled);
 }
 
-static struct buffer *find_ready(enum delivery delivery) {
-    struct buffer *buffer;
-    DL_FOREACH(buffers, buffer) {
-        if (delivery == ALL || (!buffer->unfinished && (delivery != FULL_ONES || !buffer->filler)))
-            break;
-    }
-    return buffer;
+void record_complete(struct pending *pending, size_t offset, uint64_t start, uint64_t end) {
+    HOLD(&lock);
+    if (pending->buffer->bytes)
+        memcpy(pending->buffer->bytes + pending->offset + offset, (uint64_t[]){start, end}, 16);
+    release(pending);
 }
 
-static struct buffer take_ready(enum delivery delivery) {
+void record_abandon(struct pending *pending) {
     HOLD(&lock);
-    struct buffer *buffer = find_ready(delivery);
-    if (!buffer)
+    pending->buffer->abandoned++;
+    release(pending);
+}
+
+static bool next_is_finished(void) {
+    return retired && !retired->unfinished && !retired->abandoned;
+}
+
+static struct buffer take_next(bool forced) {
+    HOLD(&lock);
+    struct buffer *buffer = retired;
+    full_one_waits &= buffer != NULL;
+    if (!buffer || !(forced || next_is_finished()))
         return (struct buffer){0};
-    DL_DELETE(buffers, buffer);
+    DL_DELETE(retired, buffer);
     struct buffer taken = *buffer;
     buffer->bytes = NULL;
     if (!buffer->unfinished)
@@ -130,18 +142,20 @@ static struct buffer take_ready(enum delivery delivery) {
     return taken;
 }
 
-static size_t buffer_count(void) {
+/* Returns how many are retired. */
+static size_t retire_all(void) {
     HOLD(&lock);
+    while (filling)
+        retire(filling);
     size_t count;
     struct buffer *buffer;
-    DL_COUNT(buffers, buffer, count);
+    DL_COUNT(retired, buffer, count);
     return count;
 }
 
-static void deliver(enum delivery delivery) {
+static void deliver(size_t most, bool forced) {
     HOLD(&delivery_lock);
-    struct buffer buffer;
-    for (size_t left = buffer_count(); left && (buffer = take_ready(delivery)).bytes; left--)
+    for (struct buffer buffer; most && (buffer = take_next(forced)).bytes; most--)
         AT_PLACE(IN_BUFFER_CALLBACK, complete(NULL, 0, buffer.bytes, buffer.size, buffer.used));
 }
 
@@ -151,10 +165,10 @@ static void *run_worker(void *unused) {
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     for (;;) {
         pthread_mutex_lock(&lock);
-        while (!find_ready(FULL_ONES))
+        while (!full_one_waits || !next_is_finished())
             pthread_cond_wait(&filled, &lock);
         pthread_mutex_unlock(&lock);
-        deliver(FULL_ONES);
+        deliver(2, false);
     }
     return unused;
 }
@@ -179,7 +193,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag) {
     require(owner == getpid(), "a flush in a forked child hangs");
     double_advance();
     unified_drain();
-    deliver(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? ALL : FINISHED_ONES);
+    deliver(retire_all(), flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     return CUPTI_SUCCESS;
 }
 

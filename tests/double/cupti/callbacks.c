@@ -7,6 +7,7 @@ enum { MAX_CALLBACK_ID = 2048 };
 
 uint32_t api_version;
 _Thread_local enum place place;
+static _Thread_local CUptiResult last_error;
 
 static struct CUpti_Subscriber_st {
     _Atomic CUpti_CallbackFunc callback;
@@ -26,8 +27,8 @@ void notify_subscriber(CUpti_CallbackDomain domain, CUpti_CallbackId id, const v
 }
 
 __attribute__((constructor)) static void attach(void) {
-    static const struct tool tool = {notify_subscriber, work_submit,   work_finish,
-                                     unified_add,       module_loaded, count_launch};
+    static const struct tool tool = {notify_subscriber, work_submit,  work_finish, unified_add,
+                                     module_loaded,     count_launch, work_abandon};
     api_version = (uint32_t)setting("DOUBLE_CUPTI_VERSION", 130001);
     double_attach(&tool);
 }
@@ -44,9 +45,15 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **text) {
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetLastError(void) {
+    CUptiResult error = last_error;
+    last_error = CUPTI_SUCCESS;
+    return error;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *out, CUpti_CallbackFunc callback, void *data) {
     if (subscriber.callback)
-        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+        return last_error = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     subscriber.data = data;
     subscriber.callback = callback;
     *out = &subscriber;
@@ -104,5 +111,12 @@ CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *device) {
     if (!context)
         return CUPTI_ERROR_INVALID_CONTEXT;
     *device = (uint32_t)context->device;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t per_thread,
+                               uint32_t *id) {
+    (void)context;
+    *id = double_stream_id(stream ?: per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY);
     return CUPTI_SUCCESS;
 }

@@ -28,28 +28,45 @@ size_t record_size(CUpti_ActivityKind kind);
 struct pending *record_begin(const void *record);
 /* The times go at `offset`. It calls no callback. */
 void record_complete(struct pending *pending, size_t offset, uint64_t start, uint64_t end);
+/* The record will never be complete. */
+void record_abandon(struct pending *pending);
 void record_drop(void);
 
 /* records.c */
 void work_submit(struct work *work);
 void work_finish(const struct work *work);
+void work_abandon(const struct work *work);
 void unified_add(const CUpti_ActivityUnifiedMemoryCounter2 *record);
 /* Unified-memory records reach the buffers late. */
 void unified_drain(void);
 void module_loaded(uint32_t correlation, int64_t start_ns, int64_t end_ns);
 
 /* metrics.c */
+enum { MAX_PASSES = 16, MAX_RANGES = 64 };
+
 struct config_image {
-    size_t passes;
-    uint32_t metrics[128]; /* Hashes of names, ended by 0. */
+    size_t passes, count;
+    bool patches_kernels;
+    struct {
+        uint32_t name_hash, pass;
+    } metrics[128];
+};
+
+/* What ran inside a range in one pass. */
+struct tally {
+    bool taken;
+    int64_t duration_ns, tensor_ns;
+    int traced_launches;
 };
 
 struct counter_image {
     uint32_t magic;
-    size_t ranges;
     struct config_image config;
-    int64_t duration_ns;
-    bool used_tensor_cores;
+    size_t range_count;
+    struct range {
+        char name[16];
+        struct tally passes[MAX_PASSES];
+    } ranges[MAX_RANGES];
 };
 
 /* range_profiler.c */

@@ -5,10 +5,9 @@
 
 struct CUpti_Profiler_Host_Object {
     struct config_image config;
-    size_t count;
 };
 
-enum pass { FREE = 0, BASE_PASS = 1, CACHE_PASS = 2, TENSOR_PASS = 4, PATCHED_PASS = 8 };
+enum pass { BASE_PASS, CACHE_PASS, TENSOR_PASS, PATCHED_PASS };
 
 struct metric {
     const char *part;
@@ -19,18 +18,18 @@ struct metric {
 
 /* The first match counts. */
 static const struct metric metrics[] = {
-    {"gpu__time_duration", FREE, 0, 1},
-    {"dram__bytes.sum.peak", FREE, 1280},
-    {"lts__t_bytes.sum.peak", FREE, 5120},
+    {"gpu__time_duration", BASE_PASS, 0, 1},
+    {"dram__bytes.sum.peak", BASE_PASS, 1280},
+    {"lts__t_bytes.sum.peak", BASE_PASS, 5120},
     {"peak_sustained_active", BASE_PASS, 75},
     {"pipe_tensor_cycles_active", BASE_PASS, 50, 0, true},
-    {".sum.peak_sustained", FREE, 16896},
-    {".per_second", FREE, 2e9},
+    {".sum.peak_sustained", BASE_PASS, 16896},
+    {".per_second", BASE_PASS, 2e9},
     {"dram__bytes_read", BASE_PASS, 0, DOUBLE_DRAM_READ_BYTES_PER_NS},
     {"dram__bytes_write", BASE_PASS, 0, 100},
     {"lts__t_bytes", BASE_PASS, 0, 1500},
     {"smsp__inst_executed", BASE_PASS, 0, 100},
-    {"smsp__thread_inst_executed", CACHE_PASS, 0, 3200},
+    {"sass_thread_inst_executed.sum", PATCHED_PASS, 0, 3200},
     {"requests_pipe_lsu_mem_global", CACHE_PASS, 0, 4},
     {"sectors_pipe_lsu_mem_global", CACHE_PASS, 0, 4 * DOUBLE_SECTORS_PER_REQUEST},
     {"_lookup_", CACHE_PASS, 0, 16},
@@ -38,6 +37,7 @@ static const struct metric metrics[] = {
     {"tensor_src_fp16", TENSOR_PASS, 0, DOUBLE_TENSOR_OPS_PER_NS, true},
     {"tensor_src_", TENSOR_PASS},
     {"sass_inst_executed", PATCHED_PASS, 0, 100},
+    {"ldgsts", PATCHED_PASS},
     {"sass_data_bytes", PATCHED_PASS, 0, 4 * 128},
     {"op_ffma", PATCHED_PASS, 0, DOUBLE_FP32_FMAS_PER_NS},
     {"sass_", PATCHED_PASS},
@@ -55,7 +55,7 @@ static uint32_t name_hash(const char *name) {
     uint32_t hash = 0;
     while (*name)
         hash = hash * 131 + (uint8_t)*name++;
-    return hash | 1u << 31;
+    return hash;
 }
 
 CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params *params) {
@@ -80,16 +80,17 @@ cuptiProfilerHostGetMetricProperties(CUpti_Profiler_Host_GetMetricProperties_Par
 
 /* Each call opens passes of its own. */
 CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params *params) {
-    CUpti_Profiler_Host_Object *host = params->pHostObject;
-    unsigned passes = 0;
+    struct config_image *config = &params->pHostObject->config;
+    uint32_t numbers[PATCHED_PASS + 1] = {0}; /* From 1. */
     for (size_t i = 0; i < params->numMetrics; i++) {
         const struct metric *metric = find_metric(params->ppMetricNames[i]);
-        if (!metric || host->count + 1 == COUNT_OF(host->config.metrics))
+        if (!metric || config->count == COUNT_OF(config->metrics) || config->passes == MAX_PASSES)
             return CUPTI_ERROR_INVALID_METRIC_NAME;
-        passes |= metric->pass;
-        host->config.metrics[host->count++] = name_hash(params->ppMetricNames[i]);
+        numbers[metric->pass] = numbers[metric->pass] ?: ++config->passes;
+        config->metrics[config->count].name_hash = name_hash(params->ppMetricNames[i]);
+        config->metrics[config->count++].pass = numbers[metric->pass] - 1;
+        config->patches_kernels |= metric->pass == PATCHED_PASS;
     }
-    host->config.passes += passes ? (size_t)__builtin_popcount(passes) : 1;
     return CUPTI_SUCCESS;
 }
 
@@ -109,27 +110,32 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
     return CUPTI_SUCCESS;
 }
 
-static bool was_collected(const struct config_image *config, const char *name) {
-    const uint32_t *hash = config->metrics, wanted = name_hash(name);
-    while (*hash && *hash != wanted)
-        hash++;
-    return *hash;
+/* Tracing makes one store in each launch, and leaves a patched kernel counting nothing. */
+static double evaluate(const char *name, const struct tally *tally) {
+    const struct metric *metric = find_metric(name);
+    if (!tally->taken)
+        return __builtin_nan("");
+    int64_t time_ns = metric->needs_tensor_cores ? tally->tensor_ns : tally->duration_ns;
+    if (!time_ns || (metric->pass == PATCHED_PASS && tally->traced_launches))
+        return 0;
+    return metric->constant + metric->per_ns * (double)time_ns +
+           (strstr(name, "lsu_mem_global_op_st") ? tally->traced_launches : 0);
 }
 
 CUptiResult
 cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *params) {
     const struct counter_image *image = (const struct counter_image *)params->pCounterDataImage;
-    if (params->rangeIndex >= image->ranges)
+    if (params->rangeIndex >= image->range_count)
         return CUPTI_ERROR_INVALID_PARAMETER;
+    const struct config_image *config = &image->config;
     for (size_t i = 0; i < params->numMetrics; i++) {
-        const struct metric *metric = find_metric(params->ppMetricNames[i]);
-        double *value = &params->pMetricValues[i];
-        if (!metric || !was_collected(&image->config, params->ppMetricNames[i]))
-            *value = __builtin_nan("");
-        else if (metric->needs_tensor_cores && !image->used_tensor_cores)
-            *value = 0;
-        else
-            *value = metric->constant + metric->per_ns * (double)image->duration_ns;
+        const char *name = params->ppMetricNames[i];
+        size_t at = 0;
+        for (uint32_t hash = name_hash(name); config->metrics[at].name_hash != hash;)
+            if (++at >= config->count)
+                return CUPTI_ERROR_INVALID_METRIC_NAME;
+        params->pMetricValues[i] =
+            evaluate(name, &image->ranges[params->rangeIndex].passes[config->metrics[at].pass]);
     }
     return CUPTI_SUCCESS;
 }

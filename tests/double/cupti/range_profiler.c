@@ -1,7 +1,12 @@
-/* The range profiler, with automatic ranges. While it is started it takes every launch of its
- * context, from any thread. One process at a time can have a device's counters. */
+/* The range profiler. While it is started it takes every launch of its context, from any thread.
+ * One process at a time can have a device's counters.
+ *
+ * With automatic ranges and kernel replay, a launch runs alone, once for each pass, and its record
+ * is never finished. With the user's ranges and replay, each start and stop is one pass, and only
+ * patched kernels block. */
 #include <fcntl.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/file.h>
 
 #include "tests/double/cupti/inside.h"
@@ -15,7 +20,8 @@ static struct CUpti_RangeProfiler_Object {
     bool started, replays;
     struct counter_image *image;
     struct counter_image taken;
-    size_t max_ranges, dropped;
+    struct range *open;
+    size_t pass, max_ranges, dropped;
 } profilers[MAX_DEVICES];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -38,12 +44,6 @@ CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *params) {
         atexit(shut_down_at_exit);
     initialized = true;
     return CUPTI_SUCCESS;
-}
-
-CUptiResult
-cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailability_Params *params) {
-    params->counterAvailabilityImageSize = 8;
-    return (CUptiResult)setting("DOUBLE_COUNTER_ERROR", CUPTI_SUCCESS);
 }
 
 /* Returns -1 if another process has them. */
@@ -77,6 +77,7 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params *params) 
 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params *params) {
     require(place != IN_CALL_EXIT, "disabling the profiler in an exit callback crashes");
+    double_wait_idle(live(params->pRangeProfilerObject)->context);
     HOLD(&lock);
     CUpti_RangeProfiler_Object *profiler = live(params->pRangeProfilerObject);
     flock(profiler->hardware, LOCK_UN);
@@ -103,26 +104,76 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params *pa
     HOLD(&lock);
     CUpti_RangeProfiler_Object *profiler = live(params->pRangeProfilerObject);
     struct counter_image *image = (struct counter_image *)params->pCounterDataImage;
-    if (profiler->started || params->range != CUPTI_AutoRange || image->magic != IMAGE_MAGIC ||
-        !params->maxRangesPerPass || !params->numNestingLevels)
+    const struct config_image *config = (const struct config_image *)params->pConfig;
+    require(!profiler->image || config->count == profiler->taken.config.count,
+            "a session's metrics are fixed until it is disabled");
+    profiler->replays = params->replayMode == CUPTI_KernelReplay;
+    if (profiler->started || profiler->replays != (params->range == CUPTI_AutoRange) ||
+        image->magic != IMAGE_MAGIC || params->maxRangesPerPass > MAX_RANGES ||
+        !params->numNestingLevels)
         return CUPTI_ERROR_INVALID_PARAMETER;
     profiler->image = image;
-    profiler->taken = (struct counter_image){
-        IMAGE_MAGIC, .config = *(const struct config_image *)params->pConfig};
-    profiler->replays = params->replayMode == CUPTI_KernelReplay;
+    profiler->taken = (struct counter_image){IMAGE_MAGIC, *config};
     profiler->max_ranges = params->maxRangesPerPass;
+    profiler->pass = params->passIndex;
     profiler->dropped = 0;
     return CUPTI_SUCCESS;
 }
 
+/* Starting and stopping wait for the GPU, and so hang under a kernel that waits for the caller. */
+static CUptiResult switch_to(CUpti_RangeProfiler_Object *profiler, bool started) {
+    double_invalidate_captures(live(profiler)->context);
+    double_wait_idle(profiler->context);
+    HOLD(&lock);
+    if (!profiler->image || profiler->started == started || profiler->open)
+        return CUPTI_ERROR_INVALID_OPERATION;
+    profiler->started = started;
+    return CUPTI_SUCCESS;
+}
+
+static int64_t pass_cost_ns(void) {
+    return setting("DOUBLE_PASS_US", 200) * NS_PER_US;
+}
+
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *params) {
+    return switch_to(params->pRangeProfilerObject, true);
+}
+
+static struct range *find_range(CUpti_RangeProfiler_Object *profiler, const char *name) {
+    struct counter_image *taken = &profiler->taken;
+    for (size_t i = 0; name && i < taken->range_count; i++)
+        if (strcmp(taken->ranges[i].name, name) == 0)
+            return &taken->ranges[i];
+    if (taken->range_count == profiler->max_ranges) {
+        profiler->dropped++;
+        return NULL;
+    }
+    struct range *range = &taken->ranges[taken->range_count++];
+    snprintf(range->name, sizeof range->name, "%s", name ?: "");
+    return range;
+}
+
+CUptiResult cuptiRangeProfilerPushRange(CUpti_RangeProfiler_PushRange_Params *params) {
     HOLD(&lock);
     CUpti_RangeProfiler_Object *profiler = live(params->pRangeProfilerObject);
-    if (!profiler->image || profiler->started)
+    if (!profiler->started || profiler->replays || profiler->open ||
+        !(profiler->open = find_range(profiler, params->pRangeName)))
         return CUPTI_ERROR_INVALID_OPERATION;
-    double_invalidate_captures(profiler->context);
-    profiler->started = true;
+    profiler->open->passes[profiler->pass].taken = true;
     return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerPopRange(CUpti_RangeProfiler_PopRange_Params *params) {
+    HOLD(&lock);
+    return TAKE(live(params->pRangeProfilerObject)->open) ? CUPTI_SUCCESS
+                                                          : CUPTI_ERROR_INVALID_OPERATION;
+}
+
+static void add_launch(struct tally *tally, const struct work *work, bool traced) {
+    tally->taken = true;
+    tally->duration_ns += work->duration_ns;
+    tally->tensor_ns += work->kernel->uses_tensor_cores ? work->duration_ns : 0;
+    tally->traced_launches += traced;
 }
 
 struct counting count_launch(const struct work *work) {
@@ -130,32 +181,45 @@ struct counting count_launch(const struct work *work) {
     CUpti_RangeProfiler_Object *profiler = &profilers[work->context->device];
     if (!profiler->started || profiler->context_id != work->context->id)
         return (struct counting){0};
-    require(!work->graph, "a graph was launched while the profiler was started");
-    struct counter_image *taken = &profiler->taken;
-    if (taken->ranges == profiler->max_ranges) {
-        profiler->dropped++;
-    } else if (!taken->ranges++) {
-        taken->duration_ns = work->duration_ns;
-        taken->used_tensor_cores = work->kernel->uses_tensor_cores;
+    const struct config_image *config = &profiler->taken.config;
+    if (!profiler->replays) {
+        if (profiler->open)
+            add_launch(&profiler->open->passes[profiler->pass], work, work->record);
+        return (struct counting){config->patches_kernels};
     }
-    int runs = profiler->replays ? (int)taken->config.passes : 1;
-    return (struct counting){runs, profiler->replays,
-                             runs * setting("DOUBLE_PASS_US", 200) * NS_PER_US +
-                                 (runs - 1) * work->duration_ns};
+    require(!work->graph, "a graph was launched under kernel replay");
+    struct range *range = find_range(profiler, NULL);
+    for (size_t pass = 0; range && pass < config->passes; pass++)
+        add_launch(&range->passes[pass], work, false);
+    int runs = (int)config->passes;
+    return (struct counting){runs, true, runs * (pass_cost_ns() + work->duration_ns)};
 }
 
-static bool has_all_passes(const CUpti_RangeProfiler_Object *profiler) {
-    return profiler->replays || profiler->taken.config.passes == 1;
+/* The trace shows a kernel of the profiler's own at the end of each of the user's passes. */
+static void trace_own_kernel(CUcontext context) {
+    static struct double_kernel kernel = {"WaitNs"};
+    struct work work = {WORK_KERNEL,       context,
+                        .kernel = &kernel, .start_ns = clock_now_ns(),
+                        .grid = {1, 1, 1}, .block = {1, 1, 1}};
+    work_submit(&work);
+    usleep(pass_cost_ns() / NS_PER_US);
+    work.end_ns = clock_now_ns();
+    if (work.record)
+        work_finish(&work);
 }
 
 CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params *params) {
-    static int64_t stops;
-    HOLD(&lock);
-    CUpti_RangeProfiler_Object *profiler = live(params->pRangeProfilerObject);
-    if (!profiler->started)
-        return CUPTI_ERROR_INVALID_OPERATION;
-    profiler->started = false;
-    params->isAllPassSubmitted = has_all_passes(profiler);
+    static _Atomic int64_t stops;
+    CUpti_RangeProfiler_Object *profiler = params->pRangeProfilerObject;
+    CUptiResult result = switch_to(profiler, false);
+    if (result)
+        return result;
+    if (!profiler->replays) {
+        trace_own_kernel(profiler->context);
+        profiler->pass = (profiler->pass + 1) % profiler->taken.config.passes;
+    }
+    params->passIndex = profiler->pass;
+    params->isAllPassSubmitted = profiler->pass == 0;
     return ++stops % setting("DOUBLE_FAIL_STOP_EVERY", INT64_MAX) ? CUPTI_SUCCESS
                                                                   : CUPTI_ERROR_UNKNOWN;
 }
@@ -165,14 +229,22 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params *
     CUpti_RangeProfiler_Object *profiler = live(params->pRangeProfilerObject);
     if (!profiler->image || profiler->started)
         return CUPTI_ERROR_INVALID_OPERATION;
-    if (has_all_passes(profiler))
-        *profiler->image = profiler->taken;
+    *profiler->image = profiler->taken;
     params->numOfRangeDropped = profiler->dropped;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult
 cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Params *params) {
-    params->numTotalRanges = ((const struct counter_image *)params->pCounterDataImage)->ranges;
+    params->numTotalRanges = ((const struct counter_image *)params->pCounterDataImage)->range_count;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerCounterDataGetRangeInfo(
+    CUpti_RangeProfiler_CounterData_GetRangeInfo_Params *params) {
+    const struct counter_image *image = (const struct counter_image *)params->pCounterDataImage;
+    if (params->rangeIndex >= image->range_count)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    params->rangeName = image->ranges[params->rangeIndex].name;
     return CUPTI_SUCCESS;
 }

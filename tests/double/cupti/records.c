@@ -141,6 +141,10 @@ void work_finish(const struct work *work) {
                     timed ? activity_time(work->end_ns) : 0);
 }
 
+void work_abandon(const struct work *work) {
+    record_abandon(work->record);
+}
+
 static void add_finished(const union record *record, size_t offset, int64_t start, int64_t end) {
     struct pending *pending = kind_is_enabled(record->any.kind) ? record_begin(record) : NULL;
     if (pending)

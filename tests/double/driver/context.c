@@ -174,7 +174,7 @@ static CUresult destroy(CUcontext context) {
     if (!context->id)
         return CUDA_SUCCESS;
     notify_resource(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, context, NULL);
-    context_wait(context);
+    double_wait_idle(context);
     context_destroy_streams(context);
     context_free_memory(context);
     context->id = 0;
@@ -219,7 +219,7 @@ static CUresult without_parameters(CUpti_CallbackId id, const char *name, bool w
     struct call call = {id, {.functionName = name}};
     if (call_enter(&call) && waits) {
         double_invalidate_captures(current_context());
-        call.result = context_wait(current_context());
+        call.result = double_wait_idle(current_context());
     }
     return call_exit(&call);
 }

@@ -64,7 +64,6 @@ void context_destroy_streams(CUcontext context);
 uint64_t work_submitted(void);
 CUresult work_query(CUcontext context, CUstream stream, uint64_t up_to);
 CUresult work_wait(CUcontext context, CUstream stream, uint64_t up_to);
-CUresult context_wait(CUcontext context);
 
 /* memory.c */
 struct block {

@@ -55,7 +55,7 @@ static void remove_block(struct block *block) {
 }
 
 static CUresult release(CUdeviceptr address) {
-    context_wait(current_context());
+    double_wait_idle(current_context());
     HOLD(&device_lock);
     struct block *block = block_at(address);
     if (block)
@@ -164,8 +164,9 @@ static CUresult describe_pointer(void *out, CUpointer_attribute attribute, CUdev
     struct block *block = block_at(address);
     if (!block)
         return CUDA_ERROR_INVALID_VALUE;
-    if (attribute == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE)
-        return ANSWER((CUmemoryPool *)out, block->pooled ? (CUmemoryPool)block->context : NULL);
+    if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+        return ANSWER((CUmemorytype *)out,
+                      block->kind == KIND(PINNED) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     require(attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, "unknown pointer attribute");
     return ANSWER((int *)out, block->context->device);
 }

@@ -50,6 +50,10 @@ CUstream stream_resolve(CUstream handle) {
     return streams;
 }
 
+uint32_t double_stream_id(CUstream handle) {
+    return stream_resolve(handle)->id;
+}
+
 bool context_is_capturing(CUcontext context) {
     HOLD(&device_lock);
     EACH_STREAM(stream, context) {
@@ -76,8 +80,9 @@ static void dequeue(CUstream stream) {
 void context_destroy_streams(CUcontext context) {
     HOLD(&device_lock);
     EACH_STREAM(stream, context) {
-        while (stream->queue)
-            dequeue(stream);
+        for (; stream->queue; dequeue(stream))
+            if (stream->queue->work.record)
+                tool->abandon(&stream->queue->work);
         stream->context = NULL;
     }
 }
@@ -175,7 +180,7 @@ CUresult work_wait(CUcontext context, CUstream stream, uint64_t up_to) {
     return result;
 }
 
-CUresult context_wait(CUcontext context) {
+CUresult double_wait_idle(CUcontext context) {
     return work_wait(context, NULL, work_submitted());
 }
 
@@ -202,18 +207,15 @@ static void repeat_effects(struct work work, int runs) {
 }
 
 static void run_counted(CUstream stream, struct work work, struct counting counting) {
-    context_wait(work.context);
+    double_wait_idle(work.context);
     repeat_effects(work, counting.runs);
     usleep(counting.cost_ns / NS_PER_US);
-    struct work untimed = work;
-    if (counting.replayed)
+    if (counting.loses_times && work.record) {
+        tool->abandon(&work);
         work.record = NULL;
-    else
-        tool->submit(&untimed);
+    }
     enqueue(stream, &work);
-    context_wait(work.context);
-    if (untimed.record)
-        tool->finish(&untimed);
+    double_wait_idle(work.context);
 }
 
 CUresult stream_submit(CUstream handle, struct work work) {

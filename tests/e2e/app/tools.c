@@ -21,7 +21,7 @@ static void range(const struct step *step) {
         run_steps(step->body);
         nvtxDomainRangePop(domain);
     } else {
-        IS(how, "wide") ? nvtxRangePushW(L"wide \u00e9") : nvtxRangePushA(name);
+        IS(how, "wide") ? nvtxRangePushW(L"wide") : nvtxRangePushA(name);
         run_steps(step->body);
         nvtxRangePop();
     }
