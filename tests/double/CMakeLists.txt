@@ -19,3 +19,4 @@ endfunction()
 
 double_library(double_driver driver cuda 1 ${CMAKE_DL_LIBS})
 double_library(double_cupti cupti cupti 13 double_driver)
+target_link_options(double_cupti PRIVATE LINKER:-z,nodelete)
