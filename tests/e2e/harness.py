@@ -42,9 +42,10 @@ def steps(script):
 
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
-    while not condition():
+    while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
+    return result
 
 
 class Capture:
@@ -139,7 +140,9 @@ class Case(unittest.TestCase):
         return [GPUPROF, "run", *fixed, *counters, *options, "--"]
 
     def captured(self, process, status=0, complete=1):
-        self.assertEqual(process.returncode, status, process.stderr)
+        """A status below 0 is a signal, which a shell shows as 128 more than its number."""
+        expected = (status, 128 - status) if status < 0 else (status,)
+        self.assertIn(process.returncode, expected, process.stderr)
         self.assertTrue(self.database.exists(), process.stderr)
         capture = Capture(self.database, process)
         self.assertEqual(capture.value("PRAGMA integrity_check"), "ok")

@@ -112,8 +112,15 @@ class Safety(Counted):
         meeting = "launch wait data=a; launch add data=a on=s"
         self.assertEqual(self.profile(f"alloc a; stream s; {loop(meeting)} print a").out, "a 0 0\n")
 
+    def test_so_do_one_on_the_only_created_stream_and_one_on_a_threads_default(self):
+        capture = self.profile(
+            "alloc a; stream s blocking=1; launch k how=per_thread; sync;"
+            "launch wait data=a on=s; launch add data=a how=per_thread; sync; print a"
+        )
+        self.assertEqual(capture.out, "a 0 0\n")
+
     def test_so_do_a_kernel_and_the_host(self):
-        for kind in "pinned", "registered", "managed":
+        for kind in "pinned", "registered", "managed", "pageable":
             with self.subTest(kind):
                 meeting = "launch wait data=a us=1; sleep; post a"
                 capture = self.profile(f"alloc a kind={kind}; {loop(meeting, 100)} print a")

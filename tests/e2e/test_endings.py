@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 
 from harness import APP, CUPTI, GPUPROF, LIBRARY, Capture, Case, steps, wait_until
 
@@ -52,23 +51,29 @@ class Orderly(Case):
 
     def test_exit_from_a_signal_handler_never_hangs(self):
         for ms in range(1, 9):
-            self.profile(
-                f"{WORK} timer ms={ms}; repeat; launch busy us=1; alloc b; free b; end",
+            capture = self.profile(
+                f"{WORK} timer ms={ms}; repeat; alloc b; free b; end",
                 status=signal.SIGALRM,
                 complete=None,
             )
+            self.assertEqual(capture.launches, {"k": 50})
+
+    def test_a_cancelled_thread_leaves_no_lock_held(self):
+        capture = self.profile(
+            f"{WORK} threads; cancel; repeat n=40000; range r; end; end; end; launch after; sync"
+        )
+        self.assertEqual(capture.launches, {"k": 50, "after": 1})
 
 
 class Sudden(Case):
     def serve(self):
-        """Starts a program that never ends. Returns gpuprof's process and the program's id."""
+        """Starts a program that never ends. Returns gpuprof, the program's id and its spool."""
         process = self.start([*self.launcher(), APP, *steps(SERVER)])
         pid = int(process.stdout.readline().split()[0])
-        wait_until(lambda: any(b"_Z4tickPi" in path.read_bytes() for path in self.spools()))
-        return process, pid
-
-    def spools(self):
-        return list(self.folder.rglob("*.spool"))
+        (spool,) = self.folder.rglob(f"{pid}-*.spool")
+        first = wait_until(lambda: b"_Z4tickPi" in spool.read_bytes() and spool.stat().st_size)
+        wait_until(lambda: spool.stat().st_size > first + 4096)
+        return process, pid, spool
 
     def test_crashes(self):
         for ending, number in ("how=abort", 6), ("how=signal status=11", 11):
@@ -92,12 +97,21 @@ class Sudden(Case):
             span = capture.value("SELECT max(start_ns) - min(start_ns) FROM kernels")
             losses.append(700e6 - (span or 0))
 
+    def test_a_kill_while_one_kernel_runs_on_keeps_the_others(self):
+        capture = self.profile(
+            "stream s; launch endless us=900000000 on=s; stream t; sleep ms=100;"
+            "launch k n=50 on=t; sync on=t; sleep ms=1000; exit how=signal status=9",
+            status=-9,
+            complete=0,
+        )
+        self.assertEqual(capture.launches.get("k"), 50)
+
     def test_a_faulting_kernel(self):
         capture = self.profile(f"{WORK} launch k; sync; launch fault; sync", status=70, complete=0)
         self.assertEqual(capture.launches["k"], 51)
 
     def test_ctrl_c_ends_a_server_and_gives_its_report(self):
-        process, _ = self.serve()
+        process, *_ = self.serve()
         os.killpg(process.pid, signal.SIGINT)
         capture = self.captured(self.finish(process), -signal.SIGINT, None)
         self.assertEqual(capture.launches["k"], 50)
@@ -105,14 +119,13 @@ class Sudden(Case):
         self.assertEqual(self.files(), ["app.db"])
 
     def test_sigterm_to_gpuprof_reaches_the_program(self):
-        process, _ = self.serve()
+        process, *_ = self.serve()
         process.terminate()
         capture = self.captured(self.finish(process), -signal.SIGTERM, 0)
         self.assertEqual(capture.launches["k"], 50)
 
     def test_recover_after_both_were_killed(self):
-        process, _ = self.serve()
-        (spool,) = self.spools()
+        process, _, spool = self.serve()
         self.assertEqual([path.stat().st_mode & 0o077 for path in (spool, spool.parent)], [0, 0])
         os.killpg(process.pid, signal.SIGKILL)
         self.finish(process)
@@ -122,14 +135,12 @@ class Sudden(Case):
         self.assert_site(capture.value("SELECT DISTINCT site FROM kernels"), "plain")
 
     def test_the_program_outlives_a_killed_gpuprof(self):
-        process, pid = self.serve()
+        process, pid, spool = self.serve()
         process.kill()
         process.wait()
-        (spool,) = self.spools()
         size = spool.stat().st_size
         try:
             wait_until(lambda: spool.stat().st_size > size)
-            time.sleep(0.05)
         finally:
             os.kill(pid, signal.SIGKILL)
 
@@ -158,7 +169,7 @@ class Files(Case):
         if (kept / "app.db").exists():
             capture = Capture(kept / "app.db")
         else:
-            (spool,) = kept.rglob("*.spool")
+            spool = next(kept.rglob("*.spool"))
             self.assertIn("recover", process.stderr)
             recovery = self.call(GPUPROF, "recover", spool.parent, "-o", "app.db")
             capture = self.captured(recovery, complete=0)

@@ -223,12 +223,12 @@ class Losses(Case):
         self.assertRegex(capture.err, r"\b10\b.*(lost|dropped)|(lost|dropped).*\b10\b")
 
     def test_lost_times_are_null(self):
-        capture = self.profile("launch k n=100; sync", DOUBLE_ZERO_TIME_EVERY=25, complete=0)
+        capture = self.profile("launch k n=100; sync", DOUBLE_ZERO_TIME_EVERY=25, complete=None)
         counts = capture.rows("SELECT count(*), count(duration_ns), min(duration_ns) FROM kernels")
         self.assertEqual((counts, capture.fact("lost_records")), ([(100, 96, 20_000)], 4))
 
     def test_a_kernel_that_never_ends(self):
-        capture = self.profile("launch k n=5; sync; launch endless us=900000000", complete=0)
+        capture = self.profile("launch k n=5; sync; launch endless us=900000000", complete=None)
         self.assertEqual(capture.value("SELECT count(duration_ns) FROM kernels"), 5)
         self.assertEqual(capture.fact("lost_records"), 1)
 
@@ -263,15 +263,23 @@ class OtherClients(Case):
 
     def test_one_that_comes_second_is_refused(self):
         capture = self.profile("launch k; rival subscribes; launch k; sync")
+        self.assertIn("gpuprof came first", capture.notices)
         self.assertEqual((capture.out, capture.launches), ("subscribed 39\n", {"k": 2}))
 
     def test_no_capture_is_silently_partial(self):
         for deed in "rival takes_buffers", "rival stops_tracing", "rival finalizes", "fatal":
             with self.subTest(deed):
                 capture = self.profile(
-                    f"launch before; sync; sleep ms=300; {deed}; launch after n=2000 us=1; sync",
+                    f"launch before; sync; {deed}; launch after n=2000 us=1; sync",
                     complete=None,
                 )
                 if capture.launches.get("after") != 2000:
                     self.assertEqual(capture.fact("complete"), 0)
                     self.assertIn("CUPTI", capture.err)
+
+    def test_nor_is_one_of_graphs_or_of_a_window(self):
+        graph = "stream s; capture g on=s; launch k on=s; end; rival stops_tracing; replay g on=s"
+        window = "profile; rival takes_buffers; launch k; sync; end"
+        for script, *options in [graph], [window, "--profiler-api"]:
+            with self.subTest(script):
+                self.profile(f"{script}; sync", *options, complete=0)

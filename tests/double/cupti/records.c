@@ -1,5 +1,6 @@
 /* Activity records, laid out as the pretended version lays them out. Later versions only add to
  * the end of the structs of 12.6. */
+#include <search.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -64,11 +65,20 @@ static uint64_t activity_time(int64_t time_ns) {
     .streamId = (work)->stream, .correlationId = (work)->correlation, .graphId = (work)->graph, \
     .graphNodeId = (uint64_t)(work)->graph << 32
 
+/* CUPTI's names outlive the program's kernels. */
+static const char *lasting_name(const char *name) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static void *names;
+    HOLD(&lock);
+    int (*compare)(const void *, const void *) = (__typeof__(compare))strcmp;
+    return *(char **)(tfind(name, &names, compare) ?: tsearch(strdup(name), &names, compare));
+}
+
 static CUpti_ActivityKernel9 kernel_record(const struct work *work) {
     return (CUpti_ActivityKernel9){
         .kind = KIND(CONCURRENT_KERNEL),
         COMMON_FIELDS(work),
-        .name = work->kernel->name,
+        .name = lasting_name(work->kernel->name),
         .gridX = work->grid[0],
         .gridY = work->grid[1],
         .gridZ = work->grid[2],

@@ -40,7 +40,7 @@ static void notify_call(struct call *call, CUpti_ApiCallbackSite site) {
 }
 
 bool call_enter(struct call *call) {
-    call->data.correlationId = next_correlation++;
+    call->data.correlationId = next_correlation++ ?: next_correlation++; /* 0 means none. */
     call->data.correlationData = &call->correlation_data;
     call->data.functionReturnValue = &call->result;
     notify_call(call, CUPTI_API_ENTER);

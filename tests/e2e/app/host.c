@@ -25,6 +25,12 @@ static void *run_thread(void *steps) {
     return NULL;
 }
 
+/* The thread ends at its next cancellation point. */
+static void cancel(const struct step *step) {
+    (void)step;
+    CHECK(pthread_cancel(pthread_self()));
+}
+
 static void join(const struct step *step) {
     (void)step;
     while (running_threads)
@@ -166,6 +172,7 @@ const struct verb host_verbs[] = {
     {"sleep", pause_ms},
     {"say", say},
     {"join", join},
+    {"cancel", cancel},
     {"status", status},
     {"limit", limit_files},
     {"closeall", close_files},

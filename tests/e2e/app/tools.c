@@ -55,11 +55,11 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
     *max_records = 0;
 }
 
-/* Buffers that the former client handed out come here too, so none is freed. */
-// NOLINTNEXTLINE(readability-non-const-parameter): CUPTI's signature.
+/* Buffers that the former client handed out come here too. */
 static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                         size_t used) {
-    (void)context, (void)stream, (void)buffer, (void)size, (void)used;
+    (void)context, (void)stream, (void)size, (void)used;
+    free(buffer);
 }
 
 static void rival(const struct step *step) {
