@@ -105,7 +105,8 @@ static struct error *distrust(sqlite3 *db, const char *path) {
     sqlite3_drop_modules(db, (const char *[]){"json_each", "json_tree", NULL});
     sqlite3_limit(db, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
     sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
-    TRY(db_execute(db, "PRAGMA cell_size_check = ON"));
+    /* One transaction, so that each statement need not lock the file anew. */
+    TRY(db_execute(db, "PRAGMA cell_size_check = ON; BEGIN"));
 
     int64_t computed_columns;
     TRY(db_read_int(db,
