@@ -20,7 +20,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 OFF = ("--counters", "off")
 
-# Filled in by run.py: prefix, programs, results, offline, recover, other_cupti.
+# The options of run.py.
 settings = SimpleNamespace()
 
 _runs = {}
@@ -120,6 +120,8 @@ class Run:
 
     def derive(self, name, *arguments):
         """Makes the database NAME by `gpuprof ARGUMENT...`, and reads that one from now on."""
+        if arguments[0] == "recover" and settings.sysroot:
+            arguments = (*arguments, "--sysroot", settings.sysroot)
         self.database = self.folder / name
         self.database.unlink(missing_ok=True)
         command = [gpuprof(), *arguments, "-o", self.database]

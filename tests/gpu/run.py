@@ -35,6 +35,7 @@ def parse_arguments():
     add("--seconds", type=float, default=float("inf"), help="start no test after this long")
     add("--offline", action="store_true", help="judge the kept results again, with no GPU")
     add("--recover", action="store_true", help="judge databases made afresh from the spools")
+    add("--sysroot", type=folder, help="for --recover: where the programs' binaries now lie")
     parser.parse_args(namespace=harness.settings)
     harness.settings.programs = harness.settings.programs or harness.settings.prefix / "tests/gpu"
     return harness.settings
@@ -83,7 +84,7 @@ def run_test(test, deadline):
     lines = [f"{'ok  ' if passed else 'FAIL'} {name} {text}" for passed, text in checks]
     for failed, trace in result.errors + result.failures:
         if failed is test:
-            lines.append(f"FAIL {name} ended early: {' '.join(trace.split())[-400:]}")
+            lines.append(f"FAIL {name} ended early: {trace.splitlines()[-1][:300]}")
     lines += [f"skip {name}: {reason}" for _, reason in result.skipped]
     lines.append(f"time {name}: {time.monotonic() - start:.1f} s")
     print("\n".join(lines) + "\n", end="", flush=True)

@@ -1,6 +1,7 @@
 """Python programs keep their output, and get exact counts and sites in their own files."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import OFF, GpuTest, execute, for_each, marked, place, profile, program, shares_gpu
 
@@ -38,7 +39,9 @@ class TorchTest(GpuTest):
 @for_each({f"torch_{mode}": mode for mode in ("compile", "eager", "graphs")})
 class Traced(TorchTest):
     def judge(self, mode):
-        run = profile(f"torch_{mode}", program("torch_train.py", mode), OFF, **HOW)
+        with ThreadPoolExecutor() as meanwhile:
+            meanwhile.submit(reference, mode)
+            run = profile(f"torch_{mode}", program("torch_train.py", mode), OFF, **HOW)
         self.judge_training(run, mode)
 
 

@@ -15,10 +15,10 @@ static inline void require_zero(int status, const char *file, int line) {
 }
 
 /* Defines a kernel that adds one to a counter, so that the program can tell how often it ran. */
-#define COUNTING_KERNEL(name)                 \
-    __global__ void name(unsigned *counter) { \
-        if (thread_index() == 0)              \
-            atomicAdd(counter, 1);            \
+#define COUNTING_KERNEL(name)                                                        \
+    __global__ void name(unsigned *counter) {                                        \
+        if (!(thread_index() | threadIdx.y | threadIdx.z | blockIdx.y | blockIdx.z)) \
+            atomicAdd(counter, 1);                                                   \
     }
 
 static inline unsigned *new_counters(size_t count) {
