@@ -20,6 +20,6 @@ addEventListener("DOMContentLoaded", async () => {
     splash.textContent =
       `This report could not be opened (${error}). If the file was cut short, ` +
       "make it again with: gpuprof report FILE.db --format html";
-    throw error;
+    splash.setAttribute("role", "alert");
   }
 });

@@ -57,7 +57,7 @@ export async function withPage(file, hash, use, options = {}) {
   page.setDefaultTimeout(20_000);
   try {
     await page.goto(`${address}#${hash}`);
-    await page.waitForSelector("article");
+    await page.waitForSelector("article, #splash[role=alert]");
     await use(page);
   } finally {
     await page.close();

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { basename } from "node:path";
+import { describe, it } from "node:test";
+import { generate } from "../../bench/html/tools.js";
+import {
+  crawl,
+  edited,
+  fixtures,
+  numbers,
+  reportOf,
+  useBrowser,
+  visit,
+  withCommas,
+  withPage,
+} from "./harness.js";
+
+describe("every view", () => {
+  useBrowser();
+
+  it("has real captures to show", () => assert.ok(fixtures().length > 0));
+
+  for (const [i, capture] of fixtures().entries())
+    it(`shows ${basename(capture)}`, () => {
+      const [launches, copies] = numbers(
+        capture,
+        "SELECT (SELECT count(duration_ns) FROM kernels), (SELECT total(coalesce(copies, 1)) FROM transfers)",
+      );
+      const check = async (page) => {
+        await crawl(page);
+        if (launches === 0) return;
+        await visit(page, "timeline?span=-1e15,1e15");
+        const totals = await page.innerText(".details dl");
+        assert.match(totals, new RegExp(`Kernels\\s+${withCommas(launches)} `));
+        if (copies) assert.match(totals, new RegExp(`Copies\\s+${withCommas(copies)} `));
+      };
+      return withPage(reportOf(capture), "", check, { colorScheme: i % 2 ? "dark" : "light" });
+    });
+
+  it("says why it is empty when the program did nothing", () =>
+    withPage(reportOf(edited("empty", null, "")), "", async (page) => {
+      await crawl(page);
+      assert.match(await visit(page, "overview"), /did no work on a GPU/);
+      assert.match(await visit(page, "roofline"), /launched no kernels/);
+    }));
+
+  it("gives theoretical occupancy, and the reason for the rest, without counters", () => {
+    const capture = edited(
+      "uncounted",
+      generate("uncounted-plain", "launches=50 kernels=3 counted=0"),
+      "UPDATE shapes SET skip_reason = 'counters were off'; REPLACE INTO capture VALUES ('counters', 'off')",
+    );
+    return withPage(reportOf(capture), "", async (page) => {
+      await crawl(page);
+      assert.match(await visit(page, "coalescing"), /Counters were off. Run again without/);
+      assert.match(
+        await visit(page, "occupancy"),
+        /Theoretical\s+100%\s+Achieved\s+–\s+counters were off/,
+      );
+    });
+  });
+
+  it("says that a capture is incomplete, and why", () => {
+    const facts =
+      "('complete', 0), ('incomplete_reason', 'the disk was full'), ('lost_records', 7)";
+    return withPage(
+      reportOf(edited("cut", null, `REPLACE INTO capture VALUES ${facts}`)),
+      "",
+      async (page) =>
+        assert.match(
+          await page.innerText("main"),
+          /incomplete\. The disk was full\.[^]*7 records were lost/,
+        ),
+    );
+  });
+});
