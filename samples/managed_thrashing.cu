@@ -30,8 +30,9 @@ int main(int argc, char **argv) {
     }
     double elapsed = finished_ms() - start;
 
-    bool correct = ends_with(values, COUNT,
-                             [](size_t i) { return i % 1000 + (i % SPACING ? 1 : 2) * ROUNDS; });
+    bool correct = true;
+    for (int i = 0; i < COUNT; i++)
+        correct &= values[i] == i % 1000 + (i % SPACING ? 1 : 2) * ROUNDS; // site: host_touch
     CHECK(cudaFree(values));
     return conclude(correct, elapsed);
 }

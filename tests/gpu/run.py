@@ -33,6 +33,7 @@ def parse_arguments():
     add("--other-cupti", type=folder, help="a folder with CUPTI 13.1 or later, for --cupti")
     add("--skip", action="append", default=[], metavar="PATTERN")
     add("--seconds", type=float, default=float("inf"), help="start no test after this long")
+    add("--repeats", type=int, default=3, help="timed runs of each sample, for what a fix saves")
     add("--offline", action="store_true", help="judge the kept results again, with no GPU")
     add("--recover", action="store_true", help="judge databases made afresh from the spools")
     add("--sysroot", type=folder, help="for --recover: where the programs' binaries now lie")

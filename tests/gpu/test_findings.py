@@ -1,8 +1,9 @@
 """Each rule's flawed program raises it at the right line, with a saving that the fix bears out."""
 
+import statistics
 from dataclasses import dataclass
 
-from harness import GpuTest, execute, for_each, marked, place, sample
+from harness import GpuTest, execute, for_each, marked, place, sample, settings
 from test_samples import profile_sample
 
 
@@ -41,7 +42,9 @@ PAIRS = [
 
 
 def bare_ms(name, variant):
-    return execute(f"{name}_{variant}_bare", sample(name, variant)).number("time")
+    command = sample(name, variant)
+    runs = [execute(f"{name}_{variant}_bare{i}", command) for i in range(settings.repeats)]
+    return statistics.median(run.number("time") for run in runs)
 
 
 @for_each({f"{pair.rule}_in_{pair.sample}": pair for pair in PAIRS})
@@ -54,6 +57,8 @@ class Findings(GpuTest):
         lines = marked(f"{pair.sample}.cu", pair.marker or pair.rule)
         self.among("site", place(raised[0][0]) if raised else None, lines)
         self.equal("raised when fixed", fixed.rows(sql, pair.rule), [])
+        top = flawed.value("SELECT rule FROM findings ORDER BY saving_ns DESC")
+        self.equal("first finding", top, pair.rule)
         if pair.rule == "leak":  # Freeing saves memory, not time.
             return
         before, after = bare_ms(pair.sample, pair.flawed), bare_ms(pair.sample, pair.fixed)

@@ -100,8 +100,8 @@ SAMPLES = {
     "scratch reused": scratch(2),
     "managed_faults flawed": Expected({"count_up": 1}, (1, 128 * MIB)),
     "managed_faults fixed": Expected({"count_up": 1}, (1, 128 * MIB)),
-    "managed_thrashing flawed": Expected({"count_up": 20}, (1, 8 * MIB)),
-    "managed_thrashing fixed": Expected({"count_up": 20, "update_markers": 20}, (1, 8 * MIB)),
+    "managed_thrashing flawed": Expected({"count_up": 20}, (1, 8 * MIB), NONE),
+    "managed_thrashing fixed": Expected({"count_up": 20, "update_markers": 20}, (1, 8 * MIB), NONE),
     "host_work flawed": counted_up(20, 1 << 16),
     "host_work fixed": counted_up(20, 1 << 16),
     "cooperative": Expected({"share_total": 1}, (2, 4 + (4 << 16)), memsets=WORD),
@@ -138,6 +138,9 @@ class Samples(GpuTest):
         kernel = next(iter(expected.kernels))
         for metric, value in expected.metrics.items():
             self.near(metric, run.metric(kernel, metric), value, TOLERANCES.get(metric, 0.01))
+        if not words.startswith(("matmul", "tensor_product flawed")):
+            sql = "SELECT subject FROM findings WHERE rule = 'no_tensor_cores'"
+            self.equal("taken for a matrix product", run.column(sql), [])
         if words.startswith("managed"):
             self.judge_faults(run, words)
 
