@@ -10,6 +10,15 @@
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
+/* libbfd 2.40 never frees its copies of some DWARF 5 sections. LeakSanitizer looks these up. */
+#define SANITIZER_SETTING(name, value)                             \
+    __attribute__((visibility("default"))) const char *name(void); \
+    const char *name(void) {                                       \
+        return value;                                              \
+    }
+SANITIZER_SETTING(__lsan_default_suppressions, "leak:bfd_malloc")
+SANITIZER_SETTING(__lsan_default_options, "print_suppressions=0")
+
 static void ignore_complaint(const char *format, va_list arguments) {
     (void)format, (void)arguments;
 }

@@ -3,6 +3,8 @@
  * runs for minutes, moves to a map. */
 #include "collector/call_table.h"
 
+#include <sys/param.h>
+
 #include "collector/map.h"
 #include "common/alloc.h"
 
@@ -12,6 +14,7 @@ struct call_table {
     void (*forget)(void *context, struct call *call);
     void *context;
     int64_t last_correlation;
+    int64_t lowest, highest; /* Of all ids added. */
     struct map late;
     struct call recent[RECENT_CALLS];
 };
@@ -22,6 +25,7 @@ struct call_table *call_table_create(void (*forget)(void *context, struct call *
     table->forget = forget;
     table->context = context;
     table->last_correlation = INT64_C(1) << 61;
+    table->lowest = INT64_MAX;
     return table;
 }
 
@@ -31,9 +35,10 @@ void call_table_destroy(struct call_table *table) {
     MAP_FOREACH(struct call, call, &table->late)
     table->forget(table->context, call);
     map_clear(&table->late);
-    for (size_t i = 0; i < RECENT_CALLS; i++)
-        if (table->recent[i].correlation)
-            table->forget(table->context, &table->recent[i]);
+    for (int64_t id = MAX(table->lowest, table->highest - RECENT_CALLS + 1); id <= table->highest;
+         id++)
+        if (table->recent[id % RECENT_CALLS].correlation)
+            table->forget(table->context, &table->recent[id % RECENT_CALLS]);
     free(table);
 }
 
@@ -74,6 +79,8 @@ struct call *call_table_add(struct call_table *table, const struct call *call) {
     } else if (slot->correlation) {
         table->forget(table->context, slot);
     }
+    table->lowest = MIN(table->lowest, call->correlation);
+    table->highest = MAX(table->highest, call->correlation);
     *slot = *call;
     return slot;
 }

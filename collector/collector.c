@@ -14,7 +14,9 @@
 /* A spool that has begun and has not been read to its end. */
 struct source {
     char *path;
-    struct record_process process;
+    pid_t pid;
+    bool is_helper;
+    int64_t start_unix_ns;
     struct spool_reader *reader; /* These two are NULL until it is first read. */
     struct spool *spool;
     enum spool_writer_state writer;
@@ -44,7 +46,7 @@ static void close_source(struct collector *collector, struct source *source) {
         bool is_running = source->writer == WRITER_PRESENT;
         if (damage)
             ingest_incomplete(collector->ingest, "the spool of process %d is damaged: %s",
-                              source->process.pid, damage);
+                              source->pid, damage);
         if (!is_running && spool_reader_is_torn(source->reader))
             spool_reject(source->spool);
         spool_finish(source->spool, is_running);
@@ -92,7 +94,8 @@ static void add_source(struct collector *collector, const char *name, bool is_la
     struct error *error = open_spool(path, &reader, &process);
     if (!error) {
         map_intern(&collector->seen, name, strlen(name), 0, NULL);
-        *VEC_ADD(&collector->sources) = (struct source){TAKE(path), *process};
+        *VEC_ADD(&collector->sources) = (struct source){
+            TAKE(path), process->pid, process->is_helper, spool_start_unix_ns(process)};
         collector->spool_count++;
     } else if (is_last_chance) {
         refuse(collector, error);
@@ -108,7 +111,7 @@ static int is_spool_name(const struct dirent *entry) {
 
 static int compare_starts(const void *left, const void *right) {
     const struct source *a = left, *b = right;
-    int64_t a_ns = spool_start_unix_ns(&a->process), b_ns = spool_start_unix_ns(&b->process);
+    int64_t a_ns = a->start_unix_ns, b_ns = b->start_unix_ns;
     return a_ns != b_ns ? (a_ns > b_ns) - (a_ns < b_ns) : strcmp(a->path, b->path);
 }
 
@@ -183,9 +186,9 @@ pid_t collector_recording_process(struct collector *collector) {
     VEC_FOREACH (source, &collector->sources) {
         if (!source->spool)
             read_more(collector, source);
-        if (source->spool && !source->process.is_helper &&
+        if (source->spool && !source->is_helper &&
             spool_reader_writer(source->reader) == WRITER_PRESENT)
-            return source->process.pid;
+            return source->pid;
     }
     return 0;
 }

@@ -106,7 +106,6 @@ enum id_kind {
 
 struct spool {
     struct ingest *ingest;
-    struct record_process process;
     const char *host, *command;
     int64_t process_id, rank;
     int64_t zero_ns;  /* When the run began, on this spool's clock. */
@@ -118,6 +117,7 @@ struct spool {
     struct memory *memory;
     struct map counted_launches; /* From an unwrapped correlation id to a launch's id. */
     struct map measurements;
+    struct record_process process; /* Without its text. */
 };
 
 static inline intptr_t spool_lookup(const struct spool *spool, enum id_kind kind, uint32_t id) {

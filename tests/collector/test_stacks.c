@@ -129,6 +129,7 @@ static void finds_binaries_under_a_sysroot(void **state) {
     assert_rows(db, "SELECT message LIKE '%not be read%/elsewhere/app.' FROM notices", "1");
     RUN_GPUPROF(recover, "recover", directory, "-o", scratch_path("moved.db"), "--sysroot",
                 scratch_path("root"));
+    assert_int_equal(recover.status, 0);
     RUN_GPUPROF(query, "query", scratch_path("moved.db"), "SELECT site FROM stacks");
     assert_contains(query.out, marked_site);
 }
