@@ -11,14 +11,20 @@ static int by_time(const void *left, const void *right) {
 static struct skipped skipped_part(const struct shape *shape) {
     struct skipped part = {shape, shape_missing_reason(shape), shape->stats.launches,
                            shape->stats.total_ns};
-    if (shape->measurements.count) {
-        part.reason = "much longer or shorter than the measured launches of the same shape";
-        part.launches = shape->stats.timed_launches;
-    }
+    bool has_measured = false, has_cut_short = false;
     VEC_FOREACH (measurement, &shape->measurements) {
+        if (!measurement_is_telling(*measurement)) {
+            has_cut_short = true;
+            continue;
+        }
+        has_measured = true;
         part.launches -= (*measurement)->launches;
         part.total_ns -= (*measurement)->total_ns;
     }
+    if (has_measured)
+        part.launches -= shape->stats.launches - shape->stats.timed_launches;
+    if (has_measured && !has_cut_short)
+        part.reason = "much longer or shorter than the measured launches of the same shape";
     return part;
 }
 

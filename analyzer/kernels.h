@@ -82,6 +82,10 @@ struct error *kernel_set_load(sqlite3 *db, struct kernel_set **out);
 void kernel_set_destroy(struct kernel_set *set);
 DEFINE_CLEANUP(struct kernel_set *, kernel_set_destroy)
 
+/* False for a measurement that was cut short before it had either occupancy or DRAM traffic. The
+ * launches that it stands for do not count as measured. */
+bool measurement_is_telling(const struct measurement *measurement);
+
 /* NULL if there is none. */
 struct shape *kernel_set_shape(const struct kernel_set *set, int64_t id);
 

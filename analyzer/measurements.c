@@ -7,9 +7,14 @@
 static const double SLOWER_RATIO = 1.25, SLOWER_MARGIN_NS = 2000;
 static const double FASTER_RATIO = 1.5, FASTER_MARGIN_NS = 4000;
 
-bool duration_matches(double measured_ns, double launch_ns) {
+static bool duration_matches(double measured_ns, double launch_ns) {
     return launch_ns <= SLOWER_RATIO * measured_ns + SLOWER_MARGIN_NS &&
            measured_ns <= FASTER_RATIO * launch_ns + FASTER_MARGIN_NS;
+}
+
+bool measurement_is_telling(const struct measurement *measurement) {
+    return quantity_known(measurement->metrics[METRIC_ACHIEVED_OCCUPANCY]) ||
+           quantity_known(measurement->metrics[METRIC_DRAM_BYTES]);
 }
 
 static int by_key(const void *left, const void *right) {
@@ -98,7 +103,7 @@ static struct error *assign_launches(sqlite3 *db, struct kernel_set *set) {
                 continue;
             measurement->launches += launches;
             measurement->total_ns += total_ns;
-            set->measured_ns += total_ns;
+            set->measured_ns += measurement_is_telling(measurement) ? total_ns : 0;
         }
     }
     return query_finish(&buckets);

@@ -4,6 +4,3 @@
 
 /* The part of `kernel_set_load` that gives loaded shapes their measurements. */
 struct error *measurements_load(sqlite3 *db, struct kernel_set *set);
-
-/* Whether launches of this duration take about as long as one that was measured. */
-bool duration_matches(double measured_ns, double launch_ns);

@@ -14,6 +14,8 @@ enum metric metric_find(const char *name) {
 struct metric_inputs metric_inputs_of(const struct measurement *measurement) {
     struct metric_inputs inputs = {measurement->shape, measurement->duration_ns};
     memcpy(inputs.counters, measurement->counters, sizeof inputs.counters);
+    if (!(inputs.counters[COUNTER_SM_CLOCK] > 0))
+        inputs.counters[COUNTER_SM_CLOCK] = 1e3 * measurement->shape->device->sm_clock_khz;
     return inputs;
 }
 

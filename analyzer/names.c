@@ -13,45 +13,17 @@ enum { MAX_ARGUMENTS = 36 };
 static const char ANONYMOUS[] = "(anonymous namespace)::";
 
 /* Words in template arguments that say nothing of what a kernel does. */
+// clang-format off
 static const char *const plumbing[] = {
-    "bool",
-    "char",
-    "short",
-    "int",
-    "long",
-    "unsigned",
-    "signed",
-    "float",
-    "double",
-    "void",
-    "const",
-    "true",
-    "false",
-    "lambda",
-    "operator",
-    "auto",
-    "decltype",
-    "array",
-    "Array",
-    "tuple",
-    "pair",
-    "complex",
-    "integral_constant",
-    "*[Hh]alf",
-    "*[Ff]loat16",
-    "TensorIterator*",
-    "gpu_kernel_impl*",
-    "*naryFunctor",
-    "ReduceOp",
-    "func_wrapper_t",
-    "TensorList*Metadata",
-    "*OffsetCalculator",
-    "*With*Cast",
-    "OpaqueType",
+    "bool", "char", "short", "int", "long", "unsigned", "signed", "float", "double", "void",
+    "const", "true", "false", "lambda", "operator", "auto", "decltype", "[Aa]rray", "tuple", "pair",
+    "complex", "integral_constant", "*[Hh]alf", "*[Ff]loat16", "__nv_*", "*olicy*",
+    /* PyTorch's wrappers of functors. */
+    "TensorIterator*", "gpu_kernel_impl*", "*naryFunctor", "*naryOp*Functor", "ReduceOp",
+    "func_wrapper_t", "TensorList*Metadata", "*OffsetCalculator", "*With*Cast", "OpaqueType",
     "Scalar",
-    "*olicy*",
-    "__nv_*",
 };
+// clang-format on
 
 static bool is_word(char c) {
     return isalnum((unsigned char)c) || c == '_';
@@ -114,8 +86,14 @@ char *kernel_short_name(const char *name) {
     const char *base = space ? space + 1 : text;
     if (!*base)
         return text_copy(name);
+    /* After its tile size, the name of a cuBLAS kernel gives only details of its tuning. */
+    char *tuning = fnmatch("sm*_tilesize*", base, 0) == 0 ? strstr(base, "_tilesize") : NULL;
+    if (tuning)
+        *strchrnul(tuning + 1, '_') = '\0';
     if (!arguments)
         return text_copy(base);
+    if (fnmatch("Kernel*", base, 0) == 0 && fnmatch("cutlass_*", arguments, 0) == 0)
+        return text_copy(telling_word(arguments) ?: base);
     if (strlen(arguments) <= MAX_ARGUMENTS)
         return text_format("%s<%s>", base, arguments);
     return text_format("%s<%s>", base, telling_word(arguments) ?: "…");

@@ -71,8 +71,6 @@ static double attribute_rate(const struct device *device, enum ceiling ceiling) 
 double ceiling_rate(const struct metric_inputs *inputs, enum ceiling ceiling) {
     const struct device *device = inputs->shape->device;
     double clock_hz = inputs->counters[sources[ceiling].clock];
-    if (isnan(clock_hz) && sources[ceiling].clock == COUNTER_SM_CLOCK)
-        clock_hz = 1e3 * device->sm_clock_khz;
     double rate = inputs->counters[sources[ceiling].peak] * sources[ceiling].peak_weight * clock_hz;
     return rate > 0 ? rate : attribute_rate(device, ceiling);
 }
@@ -129,6 +127,9 @@ static void place_point(struct measurement *measurement, const struct metric_inp
 
 static void judge_bound(struct measurement *measurement) {
     struct roofline *roofline = &measurement->roofline;
+    const struct quantity *metrics = measurement->metrics;
+    const char *precision = ceiling_titles[roofline->precision];
+    bool issues_arithmetic = metrics[METRIC_COMPUTE_PCT].value >= BOUND_PCT;
     const struct {
         enum metric metric;
         const char *name;
@@ -137,12 +138,11 @@ static void judge_bound(struct measurement *measurement) {
         {METRIC_DRAM_PCT, ceiling_titles[CEILING_DRAM], BOUND_MEMORY},
         {METRIC_L2_PCT, ceiling_titles[CEILING_L2], BOUND_MEMORY},
         {METRIC_L1_PCT, "L1", BOUND_MEMORY},
-        {METRIC_SHARED_PCT, "shared memory", BOUND_MEMORY},
-        {METRIC_COMPUTE_PCT, ceiling_titles[roofline->precision], BOUND_COMPUTE},
+        {METRIC_SHARED_PCT, "shared", BOUND_MEMORY},
+        {METRIC_COMPUTE_PCT, precision, BOUND_COMPUTE},
         {METRIC_FP64_PIPE, ceiling_titles[CEILING_FP64], BOUND_COMPUTE},
-        {METRIC_ISSUE_PCT, "instructions", BOUND_COMPUTE},
+        {METRIC_ISSUE_PCT, issues_arithmetic ? precision : "instructions", BOUND_COMPUTE},
     };
-    const struct quantity *metrics = measurement->metrics;
     size_t busiest = 0;
     for (size_t i = 1; i < COUNT_OF(units); i++)
         if (metrics[units[i].metric].value > fmax(0, metrics[units[busiest].metric].value))

@@ -6,10 +6,9 @@ struct cell cell_kernel(const struct kernel *kernel) {
 
 void table_add_shape(struct table *table, const struct shape *shape, double launches,
                      double total_ns) {
-    TABLE_ADD_ROW(table, cell_kernel(shape->kernel), cell_text(shape_label(shape).text),
-                  cell_number(shape->id), cell_number(shape->device->id),
-                  cell_text(site_list_top(&shape->sites)), cell_number(launches),
-                  cell_number(total_ns));
+    TABLE_ADD_ROW(table, cell_kernel(shape->kernel), cell_number(total_ns), cell_number(launches),
+                  cell_text(shape_label(shape).text), cell_number(shape->id),
+                  cell_number(shape->device->id), cell_text(site_list_top(&shape->sites)));
 }
 
 void table_add_measurement(struct table *table, const struct measurement *measurement) {

@@ -4,14 +4,14 @@
 #include "reports/report.h"
 
 // clang-format off
-#define SHAPE_COLUMNS                                   \
-    {"name", "Kernel", UNIT_TEXT},                      \
-    {"shape", "Shape", UNIT_TEXT, COLUMN_OPTIONAL},     \
-    {"shape_id", "Shape id", UNIT_ID, COLUMN_DETAIL},   \
-    {"device", "Device", UNIT_ID, COLUMN_DETAIL},       \
-    {"site", "Site", UNIT_TEXT, COLUMN_DETAIL},         \
+#define SHAPE_COLUMNS                                    \
+    {"name", "Kernel", UNIT_TEXT},                       \
+    {"total_ns", "Time", UNIT_NS, COLUMN_OPTIONAL},      \
     {"launches", "Launches", UNIT_COUNT, COLUMN_DETAIL}, \
-    {"total_ns", "Time", UNIT_NS, COLUMN_OPTIONAL}
+    {"shape", "Shape", UNIT_TEXT, COLUMN_OPTIONAL},      \
+    {"shape_id", "Shape id", UNIT_ID, COLUMN_DETAIL},    \
+    {"device", "Device", UNIT_ID, COLUMN_DETAIL},        \
+    {"site", "Site", UNIT_TEXT, COLUMN_DETAIL}
 
 #define MEASUREMENT_COLUMNS                                     \
     SHAPE_COLUMNS,                                              \

@@ -5,7 +5,7 @@
 #include "reports/display.h"
 #include "reports/escape.h"
 
-enum { BAR_WIDTH = 10, ROOMY_TEXT = 44, FAIR_TEXT = 24, TIGHT_TEXT = 8, PROSE_INDENT = 5 };
+enum { BAR_WIDTH = 10, ROOMY_TEXT = 44, FAIR_TEXT = 30, TIGHT_TEXT = 8, PROSE_INDENT = 5 };
 
 struct slot {
     size_t index;

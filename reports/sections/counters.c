@@ -23,7 +23,8 @@ static void add_measured(const struct report *report, struct section *section) {
 
 static void add_skipped(const struct report *report, struct section *section,
                         const struct coverage *coverage) {
-    static const struct column columns[] = {SHAPE_COLUMNS, {"reason", "Reason", UNIT_TEXT}};
+    static const struct column columns[] = {SHAPE_COLUMNS,
+                                            {"reason", "Reason", UNIT_TEXT, COLUMN_PROSE}};
     struct table *table = SECTION_ADD_TABLE(section, "skipped", "Not measured", columns);
     /* Where one reason covers every kernel, its note says all. */
     bool is_plain = !report->kernels->measurements.count && coverage->reasons.count == 1;
@@ -49,7 +50,7 @@ static void add_reasons(const struct report *report, struct section *section,
     if (coverage->wants_sampling)
         section_add_note(section, TONE_WARNING,
                          "Sampling can measure such kernels without stopping them: "
-                         "`gpuprof run --counters sampled %s`",
+                         "`gpuprof run --counters sampled -- %s`",
                          kernels->capture->command ?: "PROGRAM");
 }
 

@@ -2,7 +2,7 @@
 #include "reports/kernel_cells.h"
 #include "reports/sections.h"
 
-static void add_row(struct table *table, const struct shape *shape) {
+static void add_row(const struct report *report, struct table *table, const struct shape *shape) {
     const struct occupancy *occupancy = &shape->occupancy;
     bool known = !isnan(occupancy->theoretical_pct);
     struct quantity achieved = shape_metric(shape, METRIC_ACHIEVED_OCCUPANCY);
@@ -21,7 +21,12 @@ static void add_row(struct table *table, const struct shape *shape) {
         TABLE_ADD_ROW(table, cell_number(isnan(better.pct) ? NAN : better.setting),
                       cell_number(better.pct));
     }
-    AUTO_FREE char *advice = occupancy_advice(occupancy);
+    /* More warps cannot speed up a kernel that is bound already, so the overview spares that. */
+    enum bound bound =
+        shape->measurements.count ? shape->measurements.items[0]->roofline.bound : BOUND_UNKNOWN;
+    bool is_moot =
+        report->for_people && !report->by_name && (bound == BOUND_MEMORY || bound == BOUND_COMPUTE);
+    AUTO_FREE char *advice = is_moot ? NULL : occupancy_advice(occupancy);
     TABLE_ADD_ROW(table, cell_text(advice));
 }
 
@@ -55,6 +60,6 @@ struct error *section_occupancy(const struct report *report, struct section *sec
     struct table *table = SECTION_ADD_TABLE(section, "kernels", NULL, columns);
     table->row_limit = report_row_limit(report);
     VEC_FOREACH (shape, &report->kernels->shapes)
-        add_row(table, *shape);
+        add_row(report, table, *shape);
     return NULL;
 }

@@ -23,7 +23,7 @@ static void add_kernels(const struct report *report, struct section *section) {
         {"max_flops_per_s", "Most arithmetic", UNIT_FLOPS_PER_S, COLUMN_DETAIL},
         metric_column(METRIC_INTENSITY, "FLOP a byte", 0),
         metric_column(METRIC_FLOP_RATE, "Arithmetic", 0),
-        metric_column(METRIC_DRAM_RATE, "DRAM", 0),
+        metric_column(METRIC_DRAM_RATE, "DRAM", COLUMN_OPTIONAL),
         metric_column(METRIC_L2_RATE, "L2", COLUMN_OPTIONAL),
 #define DETAIL(metric) metric_column(METRIC_##metric, NULL, 0)
         DETAIL(L2_INTENSITY),

@@ -85,7 +85,7 @@ static void add_kernels(const struct report *report, struct section *section) {
         {"mean_ns", "Mean", UNIT_NS},
         {"stddev_ns", "± σ", UNIT_NS},
         {"site", "Site", UNIT_TEXT, COLUMN_OPTIONAL},
-        {"min_ns", "Min", UNIT_NS, COLUMN_OPTIONAL},
+        {"min_ns", "Min", UNIT_NS, COLUMN_DETAIL},
         {"max_ns", "Max", UNIT_NS, COLUMN_OPTIONAL},
         {"shapes", "Shapes", UNIT_COUNT, COLUMN_DETAIL},
     };

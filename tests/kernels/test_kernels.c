@@ -80,6 +80,10 @@ static void long_names_become_readable(void **state) {
          "at::native::direct_copy_kernel_cuda(at::TensorIteratorBase&)::{lambda()#3}>(int)>(int)",
          "elementwise_kernel<direct_copy_kernel_cuda>"},
         {"void k<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, true, float>(int)", "k<…>"},
+        {"void cutlass::Kernel2<cutlass_80_simt_sgemm_256x128_8x4_nn_align1>(Params)",
+         "cutlass_80_simt_sgemm_256x128_8x4_nn_align1"},
+        {"sm80_xmma_gemm_tn_n_tilesize64x64x8_stage3_execute_kernel__5x_cublas",
+         "sm80_xmma_gemm_tn_n_tilesize64x64x8"},
         {"(", "("},
         {"", ""},
     };
