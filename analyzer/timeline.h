@@ -13,7 +13,7 @@
     X(COPIES, "copies", "copies and memsets")                             \
     X(PROFILER, "profiler", "profiler")                                   \
     X(NOT_RECORDING, "not_recording", "not recording")                    \
-    X(MIGRATIONS, "migrations", "page migrations")                        \
+    X(MIGRATIONS, "migrations", "page faults and migrations")             \
     X(STARTUP, "startup", "start-up")    /* Before the first GPU work. */ \
     X(SHUTDOWN, "shutdown", "shut-down") /* After the last. */            \
     X(IDLE, "idle", "idle")

@@ -20,12 +20,11 @@ static char *advise_on_bouncing(const struct unified_allocation *allocation,
     VEC_FOREACH (toucher, &allocation->touchers)
         kernels_write |= toucher->write_faults > 0;
     return text_format(
-        "Keep its pages on the GPU: do the host's access in %s in a kernel, or only after the last "
-        "launch in %s; if the host must %s",
+        "Keep its pages on the GPU: make the host's access in %s in a kernel, or only "
+        "after the last launch in %s; failing that, call cudaMemPrefetchAsync before each side's "
+        "turn%s.",
         site_of(cpu), site_of(gpu),
-        kernels_write ? "touch them in between, call cudaMemPrefetchAsync before each side's turn."
-                      : "read them in between, call cudaMemAdvise with cudaMemAdviseSetReadMostly "
-                        "after the allocation.");
+        kernels_write ? "" : ", or advise cudaMemAdviseSetReadMostly if both sides only read");
 }
 
 char *unified_advice(const struct unified_allocation *allocation) {

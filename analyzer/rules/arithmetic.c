@@ -4,17 +4,11 @@
 /* What a plain use of the tensor cores reaches of their peak. */
 #define TENSOR_REACH 0.25
 
-/* A library's kernel that is near its roof is the best there is for the types that it was given. */
-static bool is_tuned(const struct kernel_case *kernel) {
-    return kernel->library && metric_of(kernel, METRIC_ROOF_PCT) >= 50;
-}
-
 struct verdict rule_fp64(const struct kernel_case *kernel) {
     const struct measurement *measurement = kernel->measurement;
     double pipe_pct = metric_of(kernel, METRIC_FP64_PIPE);
     double speedup = measurement->shape->device->fp32_to_fp64_ratio;
-    if (!(pipe_pct > 0 && pipe_pct >= metric_of(kernel, METRIC_COMPUTE_PCT) && speedup > 1) ||
-        is_tuned(kernel))
+    if (!(pipe_pct > 0 && pipe_pct >= metric_of(kernel, METRIC_COMPUTE_PCT) && speedup > 1))
         return NO_FLAW;
     return (struct verdict){
         bottleneck_saving(measurement, (struct relief){.arithmetic = 1 - 1 / speedup}),
@@ -36,7 +30,9 @@ static bool is_product(const struct kernel_case *kernel, double flops) {
     double operand_reads = counters[COUNTER_LOAD_REQUESTS] + counters[COUNTER_SHARED_WAVEFRONTS];
     if (kernel->library)
         return strcasestr(kernel->measurement->shape->kernel->name, "gemm");
-    return 2 * multiply_adds >= 0.9 * flops && metric_of(kernel, METRIC_INTENSITY) >= 16 &&
+    return 2 * multiply_adds >= 0.9 * flops &&
+           multiply_adds >= counters[COUNTER_THREAD_INSTRUCTIONS] / 16 &&
+           metric_of(kernel, METRIC_INTENSITY) >= 16 &&
            operand_reads >= multiply_adds / WARP_THREADS / 32 &&
            operand_reads >= 16 * counters[COUNTER_STORE_REQUESTS];
 }
@@ -45,7 +41,7 @@ struct verdict rule_no_tensor_cores(const struct kernel_case *kernel) {
     const struct measurement *measurement = kernel->measurement;
     const struct roofline *roofline = &measurement->roofline;
     double flops = metric_of(kernel, METRIC_FLOPS), rate = roofline->flop_rate;
-    if (metric_of(kernel, METRIC_FLOPS_TENSOR) > 0 || !(rate > 0) || is_tuned(kernel) ||
+    if (metric_of(kernel, METRIC_FLOPS_TENSOR) > 0 || !(rate > 0) ||
         roofline->precision > CEILING_FP32 || !is_product(kernel, flops))
         return NO_FLAW;
     /* Their peak is known only if some kernel used them. Since Volta it is at least 8 times FP32's.

@@ -7,17 +7,24 @@
 #define MIN_DEVICE_SHARE 0.01
 /* No kernel is much quicker than this. */
 #define SHORTEST_KERNEL_NS 2000
+#define TUNED_ROOF_PCT 50
+/* A kernel this many times longer than the mean stretch of launch-bound work is not among it. */
+#define LONG_STRETCHES 10
 
 /* One kernel on one device. */
 struct suspect {
     const struct kernel *kernel;
     int device;
     const char *library;
+    /* A library's kernel near its roof is the best there is for the types that it was given. It
+     * raises nothing, and only adds to a finding that the library's other kernels have raised. */
+    bool is_tuned;
 };
 
 struct device_load {
-    double kernel_ns; /* The sum of durations. */
-    double launches;
+    const struct time_split *split;
+    double kernel_ns;                          /* The sum of durations. */
+    double unawaited_ns, unawaited_stretch_ns; /* Work that ended before the next launch came. */
 };
 
 struct tally {
@@ -79,14 +86,12 @@ static struct tally tally_rule(const struct suspect *suspect, const struct rule 
 }
 
 /* How much of a nanosecond saved in this kernel the run gets. Kernels that run side by side share
- * their time, and a kernel that ends before the host has launched the next is not waited for. */
-static double worth(const struct time_split *split, struct device_load load,
-                    const struct launch_stats *stats) {
-    double share =
-        fmin(ratio(split->part_ns[TIME_KERNELS] + split->part_ns[TIME_OVERLAP], load.kernel_ns), 1);
-    double issue_ns = ratio(split->idle_ns[IDLE_LAUNCH], split->idle_gaps[IDLE_LAUNCH]);
-    if (stats->mean_ns < issue_ns)
-        share *= fmax(1 - split->idle_gaps[IDLE_LAUNCH] / load.launches, 0);
+ * their time, and where the host is the slower, quicker kernels only lengthen the gaps. */
+static double worth(struct device_load load, const struct launch_stats *stats) {
+    const int64_t *parts = load.split->part_ns;
+    double share = fmin(ratio(parts[TIME_KERNELS] + parts[TIME_OVERLAP], load.kernel_ns), 1);
+    if (stats->mean_ns < LONG_STRETCHES * load.unawaited_stretch_ns)
+        share *= fmax(1 - load.unawaited_ns / load.split->busy_ns, 0);
     return share;
 }
 
@@ -106,58 +111,87 @@ static void place(struct candidate *candidate, const struct inquiry *inquiry,
         candidate->source_mode = "memory";
 }
 
+/* One setting changes all of a library's kernels, so they share a finding. */
+static struct candidate *library_candidate(const struct inquiry *inquiry,
+                                           const struct suspect *suspect) {
+    VEC_FOREACH (candidate, &inquiry->candidates)
+        if (suspect->library && candidate->rule == inquiry->rule &&
+            candidate->device == suspect->device && candidate->library &&
+            strcmp(candidate->library, suspect->library) == 0)
+            return candidate;
+    return NULL;
+}
+
 static void judge(struct inquiry *inquiry, const struct suspect *suspect, struct device_load load) {
     const struct kernel *kernel = suspect->kernel;
-    double share = worth(inquiry_split(inquiry, suspect->device), load, &kernel->stats);
+    double share = worth(load, &kernel->stats);
     for (inquiry->rule = rule_table; inquiry->rule->name; inquiry->rule++) {
         if (!inquiry->rule->judge || (suspect->library && !inquiry->rule->for_libraries))
             continue;
         struct tally tally = tally_rule(suspect, inquiry->rule);
-        if (!tally.worst_shape || tally.saving_ns < MIN_KERNEL_SHARE * tally.stake_ns ||
-            share * tally.saving_ns < MIN_DEVICE_SHARE * load.kernel_ns) {
-            free(tally.worst.evidence);
-            free(tally.worst.fix);
-            continue;
+        struct candidate *shared = library_candidate(inquiry, suspect);
+        if (shared) {
+            shared->saving_ns += share * tally.saving_ns;
+            shared->stake_ns += tally.stake_ns;
+        } else if (tally.worst_shape && !suspect->is_tuned &&
+                   tally.saving_ns >= MIN_KERNEL_SHARE * tally.stake_ns &&
+                   share * tally.saving_ns >= MIN_DEVICE_SHARE * load.kernel_ns) {
+            struct candidate candidate = {.device = suspect->device,
+                                          .subject = text_copy(kernel->name),
+                                          .evidence = TAKE(tally.worst.evidence),
+                                          .fix = TAKE(tally.worst.fix),
+                                          .saving_ns = share * tally.saving_ns,
+                                          .stake_ns = tally.stake_ns,
+                                          .function_id = kernel->id,
+                                          .shape_id = tally.worst_shape->id,
+                                          .library = suspect->library};
+            place(&candidate, inquiry, kernel, tally.worst_shape);
+            inquiry_raise(inquiry, candidate);
         }
-        struct candidate candidate = {.device = suspect->device,
-                                      .subject = text_copy(kernel->name),
-                                      .evidence = tally.worst.evidence,
-                                      .fix = tally.worst.fix,
-                                      .saving_ns = share * tally.saving_ns,
-                                      .stake_ns = tally.stake_ns,
-                                      .function_id = kernel->id,
-                                      .shape_id = tally.worst_shape->id};
-        place(&candidate, inquiry, kernel, tally.worst_shape);
-        inquiry_raise(inquiry, candidate);
+        free(tally.worst.evidence);
+        free(tally.worst.fix);
     }
 }
 
-static double time_on(const struct kernel *kernel, int device, double *launches) {
+static double time_on(const struct kernel *kernel, int device) {
     double total_ns = 0;
-    VEC_FOREACH (shape, &kernel->shapes) {
-        if ((*shape)->device->id == device) {
+    VEC_FOREACH (shape, &kernel->shapes)
+        if ((*shape)->device->id == device)
             total_ns += (*shape)->stats.total_ns;
-            *launches += (*shape)->stats.launches;
-        }
-    }
     return total_ns;
+}
+
+static struct suspect suspect_of(const struct kernel *kernel, int device, struct query *frames) {
+    struct suspect suspect = {kernel, device, kernel_library(kernel->name)};
+    if (kernel->sites.count && !kernel->stats.graph_launches)
+        suspect.library = stack_library(frames, kernel->sites.items[0].stack_id) ?: suspect.library;
+    suspect.is_tuned =
+        suspect.library &&
+        !(shape_metric(kernel->shapes.items[0], METRIC_ROOF_PCT).value < TUNED_ROOF_PCT);
+    return suspect;
 }
 
 struct error *inquiry_judge_kernels(struct inquiry *inquiry) {
     LIBRARY_QUERY(frames, inquiry->db);
     VEC_FOREACH (split, &inquiry->timeline.devices) {
-        struct device_load load = {0};
+        struct device_load load = {split};
+        QUERY(row, inquiry->db,
+              "SELECT total(unawaited_ns), total(unawaited_ns) / total(gaps) FROM idle_totals"
+              " WHERE device = ? AND cause = ? AND origin_id IS NOT NULL",
+              DB_INT(split->device), DB_TEXT(idle_cause_keys[IDLE_LAUNCH]));
+        if (query_next(&row))
+            load = (struct device_load){split, 0, query_real(&row, 0), query_real(&row, 1)};
+        TRY(query_finish(&row));
         VEC_FOREACH (kernel, &inquiry->kernels->kernels)
-            load.kernel_ns += time_on(*kernel, split->device, &load.launches);
-        VEC_FOREACH (item, &inquiry->kernels->kernels) {
-            const struct kernel *kernel = *item;
-            if (time_on(kernel, split->device, &(double){0}) <= MIN_DEVICE_SHARE * load.kernel_ns)
-                continue;
-            struct suspect suspect = {kernel, split->device, kernel_library(kernel->name)};
-            if (kernel->sites.count && !kernel->stats.graph_launches)
-                suspect.library =
-                    stack_library(&frames, kernel->sites.items[0].stack_id) ?: suspect.library;
-            judge(inquiry, &suspect, load);
+            load.kernel_ns += time_on(*kernel, split->device);
+        for (int tuned = 0; tuned <= 1; tuned++) {
+            VEC_FOREACH (kernel, &inquiry->kernels->kernels) {
+                if (time_on(*kernel, split->device) <= MIN_DEVICE_SHARE * load.kernel_ns)
+                    continue;
+                struct suspect suspect = suspect_of(*kernel, split->device, &frames);
+                if (suspect.is_tuned == tuned)
+                    judge(inquiry, &suspect, load);
+            }
         }
     }
     return query_finish(&frames);

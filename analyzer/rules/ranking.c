@@ -2,8 +2,8 @@
 #include "analyzer/amount.h"
 #include "analyzer/rules/rule.h"
 
-/* A rule on the whole run must save this share of the time from the first GPU work to the last, and
- * more than launches vary by. */
+/* A rule on the whole run must save more than launches vary by, and this share of the time that the
+ * GPU works or is held up by calls. Host work is left out: it may be seconds of setting up. */
 #define MIN_RUN_SHARE 0.03
 #define MIN_RUN_SAVING_NS 200000
 #define MAX_PER_RULE 10
@@ -40,7 +40,9 @@ static bool is_worth_raising(const struct inquiry *inquiry, const struct candida
     if (candidate->rule->urgency != URGENCY_TIMED || candidate->rule->judge)
         return true;
     const struct time_split *whole = &inquiry->timeline.whole;
-    double active_ns = whole->busy_ns + whole->part_ns[TIME_IDLE] + whole->part_ns[TIME_MIGRATIONS];
+    double active_ns = whole->busy_ns + whole->part_ns[TIME_MIGRATIONS] +
+                       whole->idle_ns[IDLE_LAUNCH] + whole->idle_ns[IDLE_SYNC] +
+                       whole->idle_ns[IDLE_ALLOC];
     return candidate->saving_ns >= fmax(MIN_RUN_SHARE * active_ns, MIN_RUN_SAVING_NS);
 }
 

@@ -65,8 +65,8 @@ struct candidate {
     double saving_ns, stake_ns;
     double weight; /* Ranks those with no saving. */
     int64_t function_id, shape_id, stack_id, allocation_id;
-    const struct rule *rule; /* This and the next are not the rule's to set. */
-    const char *source_mode;
+    const struct rule *rule; /* These are not the rule's to set. */
+    const char *source_mode, *library;
 };
 
 /* What rules look at, and where they put what they find. */

@@ -64,6 +64,7 @@ struct error *actors_load(sqlite3 *db, struct actors *actors) {
     TRY(count_ids(db, "range_paths", &actors->path_count));
     TRY(count_ids(db, "processes", &actors->process_count));
     TRY(count_ids(db, "devices", &actors->device_count));
+    TRY(count_ids(db, "shapes", &actors->shape_count));
     TRY(load_links(db, "SELECT id, process_id FROM threads WHERE id > 0", actors->thread_count,
                    actors->process_count, &actors->thread_processes));
     TRY(load_links(db, "SELECT id, parent_id FROM range_paths WHERE id > 0 AND parent_id < id",

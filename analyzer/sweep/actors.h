@@ -19,7 +19,8 @@ struct actors {
     struct origin *origins;
     struct stream *streams;
     int64_t *thread_processes, *path_parents;
-    int64_t origin_count, stream_count, thread_count, path_count, process_count, device_count;
+    int64_t origin_count, stream_count, thread_count, path_count, process_count, device_count,
+        shape_count;
 };
 
 /* Fills a zeroed `actors`. Clear it afterwards, whether or not this fails. */

@@ -48,6 +48,7 @@ void blame_gap(struct blame *blame, const struct blamed_gap *gap) {
     times->idle[gap->cause].gaps++;
     times->idle[gap->cause].idle_ns += gap->idle_ns;
     times->idle[gap->cause].waited_ns += gap->waited_ns;
+    times->idle[gap->cause].unawaited_ns += gap->unawaited_ns;
 
     struct blamed_gap *kept;
     if (blame->longest.count < TIMELINE_GAPS)
@@ -73,7 +74,7 @@ static struct error *store_gaps(const struct blame *blame, sqlite3 *db) {
 struct error *blame_store(const struct blame *blame, sqlite3 *db) {
     TRY(store_gaps(blame, db));
     QUERY(insert_times, db, "INSERT INTO origin_times VALUES (?, ?, ?, ?, ?, ?)");
-    QUERY(insert_idle, db, "INSERT INTO idle_totals VALUES (?, ?, ?, ?, ?, ?)");
+    QUERY(insert_idle, db, "INSERT INTO idle_totals VALUES (?, ?, ?, ?, ?, ?, ?)");
     for (int64_t id = 0; id < blame->origin_count; id++) {
         for (const struct origin_times *times = blame->origins[id]; times; times = times->next) {
             if (times->exposed_ns || times->alone_ns || times->rounds)
@@ -85,7 +86,8 @@ struct error *blame_store(const struct blame *blame, sqlite3 *db) {
                     QUERY_RUN(&insert_idle, DB_ID(id), DB_INT(times->device),
                               DB_TEXT(idle_cause_keys[cause]), DB_INT(times->idle[cause].gaps),
                               DB_INT(times->idle[cause].idle_ns),
-                              DB_INT(times->idle[cause].waited_ns));
+                              DB_INT(times->idle[cause].waited_ns),
+                              DB_INT(times->idle[cause].unawaited_ns));
         }
     }
     TRY(query_finish(&insert_times));

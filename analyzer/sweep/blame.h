@@ -7,7 +7,7 @@
 struct blamed_gap {
     int device;
     enum idle_cause cause;
-    int64_t start_ns, duration_ns, idle_ns, waited_ns, origin;
+    int64_t start_ns, duration_ns, idle_ns, waited_ns, unawaited_ns, origin;
 };
 
 /* The columns of `idle_totals` and `origin_times`, for one origin on one device. */
@@ -17,7 +17,7 @@ struct origin_times {
     int64_t exposed_ns, alone_ns, rounds, neighbour_ns;
     int64_t kernels_before; /* How many had started at its latest round of copies. */
     struct {
-        int64_t gaps, idle_ns, waited_ns;
+        int64_t gaps, idle_ns, waited_ns, unawaited_ns;
     } idle[IDLE_CAUSE_COUNT];
 };
 

@@ -8,6 +8,11 @@
  * has ended. A GPU fault this near to a kernel is that kernel's. */
 #define NEAR_NS 1000000
 
+/* The driver records when a CPU fault began, but not when the thread went on. It takes about this
+ * long to unmap the pages from the GPU, and then maps them for the CPU at about this rate. */
+#define CPU_FAULT_NS 60000
+#define CPU_MAPPED_BYTES_PER_NS 3
+
 struct running_kernel {
     int64_t id, device, stack, start_ns, end_ns;
 };
@@ -17,7 +22,7 @@ struct process {
     VEC(struct running_kernel) kernels;
     VEC(struct event_row) strays; /* GPU faults that may belong to a kernel yet to start. */
     int64_t stalled_until_ns, host_stalled_until_ns;
-    int64_t cpu_fault_ns; /* The latest. */
+    int64_t cpu_fault_ns, cpu_fault_bytes; /* The latest, and what it has brought so far. */
 };
 
 struct faults {
@@ -70,8 +75,8 @@ static bool on_demand(const struct event_row *row) {
 }
 
 static void settle(struct faults *faults, struct process *process, const struct event_row *row,
-                   const struct running_kernel *kernel) {
-    struct traffic_event event = {.row = row, .stack = row->origin};
+                   const struct running_kernel *kernel, int64_t host_stall_ns) {
+    struct traffic_event event = {.row = row, .stack = row->origin, .host_stall_ns = host_stall_ns};
     if (kernel) {
         if (kernel->id != faults->launch_id || row->id != faults->last_id + 1) {
             flush_updates(faults);
@@ -86,16 +91,23 @@ static void settle(struct faults *faults, struct process *process, const struct 
                 fresh_ns(&process->stalled_until_ns, most(row->start_ns, kernel->start_ns),
                          least(row->end_ns, kernel->end_ns));
     }
-    /* A CPU fault has no end of its own: it lasts until its pages have arrived. */
-    if (row->unified.event == UNIFIED_CPU_FAULT)
-        process->cpu_fault_ns = row->start_ns;
-    else if (on_demand(row) && row->unified.direction == DIRECTION_DTOH &&
-             row->unified.cause != CAUSE_EVICTION)
-        event.host_stall_ns = fresh_ns(
-            &process->host_stalled_until_ns,
-            row->start_ns - process->cpu_fault_ns < NEAR_NS ? process->cpu_fault_ns : row->start_ns,
-            row->end_ns);
     traffic_add(faults->traffic, &event);
+}
+
+/* Only a fault that brings pages back counts: a first touch costs the same in any memory. */
+static int64_t host_stall_ns(struct process *process, const struct event_row *row) {
+    if (row->unified.event == UNIFIED_CPU_FAULT) {
+        process->cpu_fault_ns = row->start_ns;
+        process->cpu_fault_bytes = 0;
+    }
+    if (!on_demand(row) || row->unified.direction != DIRECTION_DTOH ||
+        row->unified.cause == CAUSE_EVICTION || row->start_ns - process->cpu_fault_ns > NEAR_NS)
+        return 0;
+    amount_add(&process->cpu_fault_bytes, row->unified.value);
+    int64_t end_ns =
+        process->cpu_fault_ns + CPU_FAULT_NS + process->cpu_fault_bytes / CPU_MAPPED_BYTES_PER_NS;
+    return fresh_ns(&process->host_stalled_until_ns, process->cpu_fault_ns,
+                    amount(most(end_ns, row->end_ns)));
 }
 
 static int64_t distance_ns(const struct running_kernel *kernel, const struct event_row *row) {
@@ -119,7 +131,7 @@ static const struct running_kernel *nearest_kernel(const struct process *process
 
 static void settle_strays(struct faults *faults, struct process *process) {
     VEC_FOREACH (row, &process->strays)
-        settle(faults, process, row, nearest_kernel(process, row, NEAR_NS));
+        settle(faults, process, row, nearest_kernel(process, row, NEAR_NS), 0);
     process->strays.count = 0;
 }
 
@@ -138,7 +150,7 @@ void faults_add_kernel(struct faults *faults, const struct event_row *launch) {
     process->kernels.count = kept;
 }
 
-void faults_add_event(struct faults *faults, const struct event_row *row) {
+int64_t faults_add_event(struct faults *faults, const struct event_row *row) {
     struct process *process =
         &faults->processes[actor_index(row->owner, faults->actors->process_count)];
     if (process->strays.count && row->start_ns - process->strays.items[0].start_ns > 2 * NEAR_NS)
@@ -149,7 +161,10 @@ void faults_add_event(struct faults *faults, const struct event_row *row) {
                     (on_demand(row) && row->unified.direction != DIRECTION_DTOH)))
         *VEC_ADD(&process->strays) = *row;
     else
-        settle(faults, process, row, kernel);
+        settle(faults, process, row, kernel, host_stall_ns(process, row));
+    return row->unified.event == UNIFIED_CPU_FAULT
+               ? row->start_ns + CPU_FAULT_NS
+               : most(row->end_ns, process->host_stalled_until_ns);
 }
 
 struct error *faults_store(struct faults *faults) {

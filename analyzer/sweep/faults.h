@@ -12,7 +12,8 @@ void faults_destroy(struct faults *faults);
 
 /* Give both in order of their start. */
 void faults_add_kernel(struct faults *faults, const struct event_row *launch);
-void faults_add_event(struct faults *faults, const struct event_row *event);
+/* Returns the time until which the event holds things up. */
+int64_t faults_add_event(struct faults *faults, const struct event_row *event);
 
 /* Completes `unified_events.launch_id`, `unified_traffic` and `unified_touchers`. */
 struct error *faults_store(struct faults *faults);

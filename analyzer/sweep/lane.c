@@ -6,7 +6,9 @@
  * own. A framework spends tens of microseconds on an operator, and runs some that launch nothing.
  */
 #define NATIVE_ISSUE_NS 50000
-#define INTERPRETED_ISSUE_NS 500000
+#define INTERPRETED_ISSUE_NS 1000000
+/* A host that is back this soon, against the length of the work, was waiting by polling. */
+#define POLLING_RATIO 100
 
 static void spend_busy(struct lane *lane, int64_t until_ns) {
     bool kernel = lane->kernels.until_ns > lane->now_ns;
@@ -91,13 +93,17 @@ static int64_t take_idle(struct lane *lane) {
            ns[ACTIVITY_HOST];
 }
 
+static bool was_queued(const struct event_row *work, int64_t time_ns) {
+    int64_t submitted_ns = most(work->work.call_start_ns, work->work.call_end_ns);
+    return submitted_ns != NO_TIME && submitted_ns <= time_ns;
+}
+
 /* The cause is whatever took most of the gap. The time to issue the next call is the fault of a
  * wait if there was one: that let the queue run dry. */
 static void explain(const struct lane *lane, const struct event_row *next, int64_t issue_limit_ns,
                     struct blamed_gap *out) {
     const struct open_gap *gap = &lane->gap;
-    int64_t submitted_ns = most(next->work.call_start_ns, next->work.call_end_ns);
-    if (submitted_ns != NO_TIME && submitted_ns <= out->start_ns) {
+    if (was_queued(next, out->start_ns)) {
         /* Queued work starts within microseconds, unless its stream waits for something. */
         out->cause = out->idle_ns <= NATIVE_ISSUE_NS ? IDLE_LAUNCH : IDLE_SYNC;
         return;
@@ -108,6 +114,10 @@ static void explain(const struct lane *lane, const struct event_row *next, int64
         most(most(host_ns, issue_ns), most(gap->ns[ACTIVITY_MODULE], gap->ns[ACTIVITY_ALLOC]));
     out->origin = next->origin;
     out->waited_ns = least(gap->waited_ns, out->idle_ns);
+    int64_t busy_ns =
+        out->start_ns - most(lane->busy_since_ns, lane->activities[ACTIVITY_WAIT].until_ns);
+    if (busy_ns / POLLING_RATIO < out->idle_ns)
+        out->unawaited_ns = most(busy_ns, 0);
     if (longest_ns == gap->ns[ACTIVITY_MODULE]) {
         out->cause = IDLE_MODULE;
         out->origin = gap->origins[ACTIVITY_MODULE] ?: next->origin;
@@ -148,6 +158,8 @@ static void close_gap(struct lane *lane, const struct event_row *next, bool inte
     if (lane->gap.waited_ns)
         lane->guarded_origin = 0;
     lane->gap = (struct open_gap){0};
+    if (!lane->has_worked || !was_queued(next, gap.start_ns))
+        lane->busy_since_ns = next->start_ns;
 }
 
 static void add_kernel(struct lane *lane, const struct event_row *row) {

@@ -40,6 +40,7 @@ struct lane {
     int64_t now_ns;
     struct ongoing kernels, copies, activities[ACTIVITY_HOST];
     int64_t wait_start_ns;
+    int64_t busy_since_ns; /* When the queue was last empty. */
     struct open_gap gap;
     /* GPU work that ran while the profiler held the host. Left alone, the host would have been that
      * far ahead, so as much idle time before its next wait is the profiler's doing. */

@@ -5,6 +5,9 @@
 #include "analyzer/sweep/lane.h"
 #include "analyzer/sweep/projection.h"
 
+/* A launch call takes microseconds unless the queue is full, and then the GPU is not idle. */
+#define SLOW_LAUNCH_NS 100000
+
 typedef VEC(struct lane *) lane_list;
 
 struct sweep {
@@ -17,6 +20,7 @@ struct sweep {
     /* With one device in use it would be that one's lane over again, and is left alone. */
     struct lane whole;
     lane_list *process_lanes; /* By process: all that its calls hold up. 0 is every process. */
+    bool *launched_shapes;    /* By id. */
     int64_t wall_ns;
 };
 
@@ -26,6 +30,7 @@ static void sweep_clear(struct sweep *sweep) {
     free(sweep->process_lanes);
     VEC_FREE(&sweep->used);
     free(sweep->devices);
+    free(sweep->launched_shapes);
     faults_destroy(sweep->faults);
     projection_destroy(sweep->projection);
     blame_destroy(sweep->blame);
@@ -95,13 +100,16 @@ static void add_span(struct sweep *sweep, const struct event_row *row) {
 }
 
 static void add_unified(struct sweep *sweep, const struct event_row *row) {
-    faults_add_event(sweep->faults, row);
-    if (row->unified.event != UNIFIED_MIGRATION)
+    int64_t end_ns = faults_add_event(sweep->faults, row);
+    if (row->unified.event != UNIFIED_MIGRATION && row->unified.event != UNIFIED_CPU_FAULT)
         return;
-    add_activity(sweep, row->owner, ACTIVITY_MIGRATION, row, 0);
-    if (row->unified.direction == DIRECTION_DTOH)
-        VEC_FOREACH (lane, lanes_of(sweep, row->owner))
+    VEC_FOREACH (lane, lanes_of(sweep, row->owner)) {
+        /* Before the first GPU work the host only touches new pages, which is part of start-up. */
+        if (row->unified.event == UNIFIED_MIGRATION || (*lane)->has_worked)
+            lane_add_activity(*lane, ACTIVITY_MIGRATION, row->start_ns, end_ns, 0);
+        if (row->unified.direction == DIRECTION_DTOH)
             (*lane)->guarded_origin = READ_BY_FAULT;
+    }
 }
 
 /* A copy to or from the host blocks if its call outlasts it. Pageable memory goes through a staging
@@ -111,25 +119,41 @@ static bool blocks(const struct event_row *row) {
            row->work.call_end_ns >= (row->work.pageable ? row->start_ns : row->end_ns);
 }
 
-static void add_work_to(struct sweep *sweep, struct lane *lane, const struct event *event) {
-    const struct event_row *row = event->row;
-    if (!event->is_call)
-        lane_add_work(lane, event, actors_origin(&sweep->actors, row->origin)->interpreted);
-    else if (row->work.call_end_ns != NO_TIME)
-        lane_add_activity(lane, blocks(row) ? ACTIVITY_WAIT : ACTIVITY_LAUNCH,
-                          row->work.call_start_ns, most(row->work.call_end_ns, row->start_ns),
-                          row->origin);
+/* A kernel's code is loaded inside its first launch, and CUPTI does not always say so. */
+static bool loads_code(struct sweep *sweep, const struct event_row *row) {
+    int64_t shape = actor_index(row->work.shape_id, sweep->actors.shape_count);
+    bool is_first = shape && !sweep->launched_shapes[shape];
+    sweep->launched_shapes[shape] = true;
+    return is_first && row->work.call_end_ns - row->work.call_start_ns > SLOW_LAUNCH_NS;
+}
+
+static void add_work_call(struct sweep *sweep, struct lane *const *lanes,
+                          const struct event_row *row) {
+    if (sweep->projection)
+        projection_add_call(sweep->projection, row);
+    if (row->work.call_end_ns == NO_TIME)
+        return;
+    enum activity activity = loads_code(sweep, row) ? ACTIVITY_MODULE
+                             : blocks(row)          ? ACTIVITY_WAIT
+                                                    : ACTIVITY_LAUNCH;
+    for (; *lanes; lanes++)
+        lane_add_activity(*lanes, activity, row->work.call_start_ns,
+                          most(row->work.call_end_ns, row->start_ns), row->origin);
 }
 
 static void add_work(struct sweep *sweep, const struct event *event) {
-    add_work_to(sweep, &sweep->devices[actors_stream(&sweep->actors, event->row->owner)->device],
-                event);
-    if (has_own_whole(sweep))
-        add_work_to(sweep, &sweep->whole, event);
-    if (event->is_call && sweep->projection)
-        projection_add_call(sweep->projection, event->row);
-    if (!event->is_call && event->source == TRACK_LAUNCHES && sweep->faults)
-        faults_add_kernel(sweep->faults, event->row);
+    const struct event_row *row = event->row;
+    struct lane *const lanes[] = {
+        &sweep->devices[actors_stream(&sweep->actors, row->owner)->device],
+        has_own_whole(sweep) ? &sweep->whole : NULL, NULL};
+    if (event->is_call) {
+        add_work_call(sweep, lanes, row);
+        return;
+    }
+    for (struct lane *const *lane = lanes; *lane; lane++)
+        lane_add_work(*lane, event, actors_origin(&sweep->actors, row->origin)->interpreted);
+    if (event->source == TRACK_LAUNCHES && sweep->faults)
+        faults_add_kernel(sweep->faults, row);
 }
 
 static void add_event(struct sweep *sweep, const struct event *event) {
@@ -183,6 +207,7 @@ static struct error *prepare(struct sweep *sweep, sqlite3 *db) {
                        "DELETE FROM unified_touchers"));
     TRY(actors_load(db, &sweep->actors));
     create_lanes(sweep);
+    sweep->launched_shapes = NEW(bool, sweep->actors.shape_count);
     QUERY(facts, db,
           "SELECT (SELECT value FROM capture WHERE key = 'wall_ns'),"
           " EXISTS (SELECT 1 FROM range_spans) OR EXISTS (SELECT 1 FROM range_paths),"

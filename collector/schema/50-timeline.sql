@@ -14,7 +14,8 @@ CREATE TABLE idle_gaps(
 -- All gaps, by the call to blame. Gaps between pieces of work that were already queued have none.
 CREATE TABLE idle_totals(
   origin_id INTEGER, device INTEGER, cause TEXT, gaps INTEGER, idle_ns INTEGER,
-  waited_ns INTEGER -- the part that would be hidden had the host not waited just before
+  waited_ns INTEGER, -- the part that would be hidden had the host not waited just before
+  unawaited_ns INTEGER -- GPU work just before the gaps, for which the host never waited
 );
 
 CREATE TABLE origin_times(

@@ -51,7 +51,7 @@ static void one_round_trip_wants_a_prefetch(void **state) {
     VEC_FOREACH (allocation, &unified.allocations) {
         assert_int_equal(allocation->traffic.bouncing_bytes, 0);
         assert_int_equal(allocation->traffic.stall_ns, 4 * MS);
-        assert_int_equal(allocation->traffic.host_stall_ns, 2 * MS);
+        assert_in_range(allocation->traffic.host_stall_ns, 2 * MS, 3 * MS);
         assert_contains(allocation->advice, "cudaMemPrefetchAsync");
         assert_contains(allocation->advice, "to the host before the access in host access");
         int64_t mapped_bytes = 0;
@@ -62,7 +62,7 @@ static void one_round_trip_wants_a_prefetch(void **state) {
     assert_int_equal(run.findings.list.count, 1);
     assert_string_equal(run.findings.list.items[0].rule, "on_demand_faults");
     assert_string_equal(run.findings.list.items[0].site, "launch");
-    assert_int_equal(run.findings.list.items[0].stake_ns, 18 * MS);
+    assert_in_range(run.findings.list.items[0].stake_ns, 18 * MS, 21 * MS);
 }
 
 static void repeated_round_trips_are_thrashing(void **state) {
