@@ -27,6 +27,7 @@ struct error *findings_load(sqlite3 *db, struct findings *findings) {
             .subject = text_copy(subject),
             .short_subject = rule->judge ? kernel_short_name(subject) : text_copy(subject),
             .site = query_copy(&rows, 2),
+            .is_priced = !query_is_null(&rows, 3),
             .saving_ns = query_amount(&rows, 3),
             .stake_ns = query_amount(&rows, 4),
             .evidence = query_copy(&rows, 5),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "common/vec.h"
@@ -14,6 +15,7 @@ struct finding {
     char *subject;        /* The kernel, call or allocation. */
     char *short_subject;  /* The same, with a kernel's name made readable. */
     char *site;           /* The line to change. */
+    bool is_priced;       /* False, and both times 0, if the capture has no times to go by. */
     int64_t saving_ns;    /* The estimate, for the whole run. At most `stake_ns`. */
     int64_t stake_ns;     /* All the time that the flaw touches. */
     char *evidence, *fix; /* A sentence each. */

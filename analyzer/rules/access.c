@@ -1,5 +1,6 @@
 /* Rules on how a kernel's warps use memory and their lanes. */
 #include "analyzer/rules/bottleneck.h"
+#include "analyzer/rules/lines.h"
 
 /* A request of 16 bytes a thread, the widest, needs this many sectors. */
 #define WIDEST_SECTORS 16
@@ -27,7 +28,7 @@ struct verdict rule_uncoalesced_access(const struct kernel_case *kernel) {
     const struct access *worst = loads.wasted_bytes >= stores.wasted_bytes ? &loads : &stores;
     double efficiency = 1 - ratio(worst->wasted_bytes, worst->moved_bytes);
     /* A request of a sector or two is a lone lane's, and cannot be made denser. */
-    if (!(efficiency <= 0.6 && worst->sectors_per_request > 2))
+    if (!(efficiency <= 1 - WASTEFUL_SECTORS && worst->sectors_per_request > 2))
         return NO_FLAW;
     double wasted = loads.wasted_bytes + stores.wasted_bytes;
     double moved = loads.moved_bytes + stores.moved_bytes;
@@ -44,30 +45,26 @@ struct verdict rule_uncoalesced_access(const struct kernel_case *kernel) {
                     worst->name, FORMATTED(UNIT_PERCENT, 100 * efficiency),
                     FORMATTED(UNIT_NUMBER, worst->sectors_per_request),
                     FORMATTED(UNIT_NUMBER, worst->sectors_per_request * efficiency)),
-        text_format("Make neighbouring threads %s neighbouring addresses: let threadIdx.x run "
-                    "along the innermost index, keep each field in an array of its own, or go "
-                    "through a tile in shared memory.",
-                    worst->name),
+        text_copy(flaw_fixes[FLAW_SECTORS]),
     };
 }
 
 struct verdict rule_bank_conflicts(const struct kernel_case *kernel) {
     double share = metric_of(kernel, METRIC_BANK_CONFLICT_PCT) / 100;
-    if (!(share >= 1.0 / 3))
+    if (!(share >= WASTEFUL_WAVEFRONTS))
         return NO_FLAW;
     return (struct verdict){
         bottleneck_saving(kernel->measurement, (struct relief){.shared = share}),
         text_format("%s of its shared-memory passes are repeats: %s bank conflicts a launch.",
                     FORMATTED(UNIT_PERCENT, 100 * share),
                     FORMATTED(UNIT_COUNT, metric_of(kernel, METRIC_BANK_CONFLICTS))),
-        text_copy("Pad each row of the shared array by one element, as in tile[32][33], so that "
-                  "the threads of a warp reach different banks."),
+        text_copy(flaw_fixes[FLAW_BANK_CONFLICTS]),
     };
 }
 
 struct verdict rule_divergence(const struct kernel_case *kernel) {
     double active = metric_of(kernel, METRIC_ACTIVE_THREADS);
-    if (!(active <= 0.75 * WARP_THREADS))
+    if (!(active <= (1 - WASTEFUL_LANES) * WARP_THREADS))
         return NO_FLAW;
     double idle = 1 - active / WARP_THREADS;
     double threads = shape_block_threads(kernel->measurement->shape);
@@ -76,11 +73,10 @@ struct verdict rule_divergence(const struct kernel_case *kernel) {
         bottleneck_saving(kernel->measurement, (struct relief){.issue = idle, .shared = idle}),
         text_format("On average only %s of a warp's 32 threads take part in an instruction.",
                     FORMATTED(UNIT_NUMBER, active)),
-        threads <= 0.75 * whole_warps
+        threads <= (1 - WASTEFUL_LANES) * whole_warps
             ? text_format("Launch blocks of %.0f threads, not %.0f, so that each warp is full.",
                           whole_warps, threads)
-            : text_copy("Branch on something that a whole warp shares, such as threadIdx.x / 32, "
-                        "or sort the work so that neighbouring threads take the same path."),
+            : text_copy(flaw_fixes[FLAW_DIVERGENCE]),
     };
 }
 

@@ -1,6 +1,6 @@
 /* Puts each kernel's measurements before the kernel rules, and adds up their verdicts. */
 #include "analyzer/libraries.h"
-#include "analyzer/rules/rule.h"
+#include "analyzer/rules/lines.h"
 
 /* A fix must save this share of its kernel's time, and of all kernels' time on the device. */
 #define MIN_KERNEL_SHARE 0.15
@@ -98,17 +98,14 @@ static double worth(struct device_load load, const struct launch_stats *stats) {
 static void place(struct candidate *candidate, const struct inquiry *inquiry,
                   const struct kernel *kernel, const struct shape *shape) {
     enum source_flaw flaw = inquiry->rule->flaw;
-    const struct source_line *line =
-        flaw == FLAW_COUNT ? NULL : source_worst_line(&inquiry->source, kernel->id, flaw);
     if (shape->sites.count)
         candidate->stack_id = shape->sites.items[0].stack_id;
-    AUTO_FREE char *where = line && line->file ? source_line_place(line) : NULL;
-    if (where)
-        candidate->site = text_format("%s at %s", kernel->short_name, where);
-    else
-        candidate->site = text_copy(site_list_top(&shape->sites));
-    if (flaw != FLAW_COUNT && !line)
-        candidate->source_mode = "memory";
+    if (flaw != FLAW_COUNT) {
+        candidate->site = flaw_site(inquiry, kernel->id, kernel->short_name, flaw);
+        candidate->source_mode =
+            source_worst_line(&inquiry->source, kernel->id, flaw) ? NULL : "memory";
+    }
+    candidate->site = candidate->site ?: text_copy(site_list_top(&shape->sites));
 }
 
 /* One setting changes all of a library's kernels, so they share a finding. */

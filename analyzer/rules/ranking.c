@@ -1,6 +1,6 @@
 /* Runs the rules, keeps what is worth the user's time, and stores it in order. */
 #include "analyzer/amount.h"
-#include "analyzer/rules/rule.h"
+#include "analyzer/rules/lines.h"
 
 /* A rule on the whole run must save more than launches vary by, and this share of the time that the
  * GPU works or is held up by calls. Host work is left out: it may be seconds of setting up. */
@@ -30,6 +30,7 @@ static struct error *inquire(struct inquiry *inquiry) {
     TRY(unified_load(inquiry->db, &inquiry->unified));
     TRY(source_load(inquiry->db, &inquiry->source));
     TRY(inquiry_judge_kernels(inquiry));
+    inquiry_judge_lines(inquiry);
     for (inquiry->rule = rule_table; inquiry->rule->name; inquiry->rule++)
         if (inquiry->rule->check)
             TRY(inquiry->rule->check(inquiry));
@@ -78,11 +79,12 @@ static struct error *store(struct inquiry *inquiry) {
         if (repeated || of_rule == MAX_PER_RULE || !is_worth_raising(inquiry, next))
             continue;
         *VEC_ADD(&kept) = next;
+        bool is_priced = next->stake_ns > 0 || next->rule->urgency != URGENCY_TIMED;
         QUERY_RUN(&insert, DB_TEXT(next->rule->name), DB_TEXT(next->subject), DB_TEXT(next->site),
-                  DB_REAL(round(next->saving_ns)), DB_REAL(round(next->stake_ns)),
-                  DB_TEXT(next->evidence), DB_TEXT(next->fix), DB_TEXT(next->source_mode),
-                  DB_ID(next->function_id), DB_ID(next->shape_id), DB_ID(next->stack_id),
-                  DB_ID(next->allocation_id));
+                  DB_REAL(is_priced ? round(next->saving_ns) : NAN),
+                  DB_REAL(is_priced ? round(next->stake_ns) : NAN), DB_TEXT(next->evidence),
+                  DB_TEXT(next->fix), DB_TEXT(next->source_mode), DB_ID(next->function_id),
+                  DB_ID(next->shape_id), DB_ID(next->stack_id), DB_ID(next->allocation_id));
     }
     VEC_FREE(&kept);
     return query_finish(&insert);
