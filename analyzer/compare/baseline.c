@@ -252,9 +252,10 @@ static void read_profile(struct parser *parser, json_t *root) {
 static struct error *check_format(json_t *root) {
     json_auto_t *magic = take(root, "format");
     json_auto_t *version = take(root, "version");
-    if (!json_is_string(magic) || strcasecmp(json_string_value(magic), BASELINE_MAGIC) != 0 ||
-        json_number_value(version) < 1)
+    if (!json_is_string(magic) || strcasecmp(json_string_value(magic), BASELINE_MAGIC) != 0)
         return error_create(ERROR_INPUT, "not a baseline; make one with `gpuprof baseline`");
+    if (json_number_value(version) < 1)
+        return error_create(ERROR_INPUT, "\"version\" must be a number from 1 up");
     if (json_number_value(version) > BASELINE_FORMAT)
         return error_create(ERROR_INPUT,
                             "a baseline of version %g, and this gpuprof reads version %d; upgrade "

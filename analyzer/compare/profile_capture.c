@@ -1,6 +1,7 @@
 /* Makes a profile from a capture's totals. */
 #include "analyzer/compare/profile_subjects.h"
 #include "analyzer/kernels.h"
+#include "analyzer/timeline.h"
 #include "analyzer/unified.h"
 #include "db/open.h"
 
@@ -141,9 +142,7 @@ static char *describe_flaw(const struct profile *profile, const struct capture *
     if (!capture->complete)
         return text_format("%s is incomplete: %s", path,
                            capture->incomplete_reason ?: "recording did not reach its end");
-    if (capture->lost_records > 0)
-        return text_format("%s lost %s records", path,
-                           FORMATTED(UNIT_COUNT, capture->lost_records));
+
     if (isnan(capture->exit_status))
         return text_format("%s does not say whether the program succeeded; record it with "
                            "`gpuprof run`",
@@ -166,13 +165,16 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     TRY(add_kernels(db, set, &unified, profile));
     TRY(profile_add_subjects(db, &unified, profile));
     TRY(read_card(db, profile));
+    struct time_split split = {0};
+    TRY(time_split_load(db, &split));
     int64_t planned;
     TRY(db_read_int(db, "SELECT value FROM capture WHERE key = 'like'", &planned));
 
     profile->planned = planned != 0;
     profile->command = text_copy(set->capture->command);
-    if (isfinite(set->capture->wall_ns))
-        profile->run.totals[MEASURE_WALL_TIME] = reading_of(set->capture->wall_ns, 0);
+    if (split.wall_ns > 0)
+        profile->run.totals[MEASURE_WALL_TIME] =
+            reading_of(fmax((double)split.wall_ns - split.part_ns[TIME_PROFILER], 0), 0);
     if (set->shapes.count)
         roofline_device_ceilings(set, set->shapes.items[0]->device, profile->ceilings);
     profile->flaw = describe_flaw(profile, set->capture);

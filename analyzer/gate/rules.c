@@ -29,6 +29,14 @@ static char *trimmed(const char *start, const char *end) {
     return must(strndup(start, end - start));
 }
 
+static char *unquoted(char *text) {
+    size_t length = strlen(text);
+    if (length < 2 || *text != '"' || text[length - 1] != '"')
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
 /* The index of `typed` among `words`, or an error that names the nearest. */
 static struct error *find_word(const char *what, const char *typed, const char *const *words,
                                int count, int *index) {
@@ -65,12 +73,7 @@ static struct error *read_heading(struct reader *reader, const char *heading) {
     TRY(find_word("section", word, words, COUNT_OF(words), &index));
     reader->scope = 1 << index;
 
-    char *pattern = inside + length + strspn(inside + length, " \t:");
-    char *last = strchr(pattern, '\0') - 1;
-    if (*pattern == '"' && last > pattern && *last == '"') {
-        pattern++;
-        *last = '\0';
-    }
+    const char *pattern = unquoted(inside + length + strspn(inside + length, " \t:"));
     if (reader->scope == SCOPE_RUN && *pattern)
         return error_create(ERROR_INPUT, "[run] takes no pattern");
     if (reader->scope != SCOPE_RUN && !*pattern)
@@ -154,7 +157,7 @@ static int take_pair(void *context, const char *section, const char *key, const 
     (void)section;
     struct reader *reader = context;
     AUTO_FREE char *bare = trimmed(value, value + strcspn(value, "#;"));
-    reader->error = read_rule(reader, key, bare);
+    reader->error = read_rule(reader, key, unquoted(bare));
     return 1;
 }
 
@@ -167,7 +170,11 @@ static char *next_line(char *buffer, int size, void *context) {
     const char *end = reader->at;
     while (end < reader->end && *end != '\n' && *end != '\r')
         end++;
-    AUTO_FREE char *line = trimmed(reader->at, end);
+    AUTO_FREE char *raw = must(strndup(reader->at, end - reader->at));
+    /* Text pasted from a web page has no-break spaces, of two bytes each. */
+    for (char *space = raw; (space = strstr(space, "\u00a0"));)
+        space[0] = space[1] = ' ';
+    AUTO_FREE char *line = trimmed(raw, strchr(raw, '\0'));
     reader->at = end + (end < reader->end);
     if (reader->at < reader->end && end[0] == '\r' && end[1] == '\n')
         reader->at++;

@@ -8,23 +8,26 @@
 #define MAX_TIMES 8
 
 /* One reason, such as a different card, can leave every kernel unjudged. */
-static bool repeats_reason(const struct check *check, const struct check *listed) {
-    return check->verdict == VERDICT_UNJUDGED && listed && listed->rule == check->rule &&
-           !strcmp(listed->change.missing, check->change.missing);
+static bool repeats_reason(const struct check *check, const struct check **listed, size_t count) {
+    for (size_t i = 0; check->verdict == VERDICT_UNJUDGED && i < count; i++)
+        if (listed[i]->rule->line == check->rule->line &&
+            !strcmp(listed[i]->change.missing, check->change.missing))
+            return true;
+    return false;
 }
 
 static void list_checks(struct section *section, const struct gate *gate, enum verdict verdict) {
     enum tone tone = verdict == VERDICT_FAIL ? TONE_BAD : TONE_WARNING;
-    const struct check *last = NULL;
+    const struct check *shown[MAX_LISTED];
     size_t listed = 0;
     VEC_FOREACH (check, &gate->checks) {
-        if (check->verdict != verdict || listed == MAX_LISTED || repeats_reason(check, last))
+        if (check->verdict != verdict || listed == MAX_LISTED ||
+            repeats_reason(check, shown, listed))
             continue;
         AUTO_FREE char *subject = check_subject(check);
         AUTO_FREE char *message = check_message(check);
         section_add_note(section, tone, "%.200s: %s", subject, message);
-        last = check;
-        listed++;
+        shown[listed++] = check;
     }
     if (listed < gate->counts[verdict])
         section_add_note(section, TONE_PLAIN, "And %s more like these; `--junit` lists them all.",

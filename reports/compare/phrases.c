@@ -4,7 +4,7 @@
 
 static struct label step_phrase(double value) {
     struct label label;
-    double pct = 100 * (value - 1);
+    double pct = fabs(value - 1) < 0.0005 ? 0 : 100 * (value - 1);
     if (value >= 10)
         snprintf(label.text, sizeof label.text, "×%.20s", FORMATTED(UNIT_NUMBER, value));
     else

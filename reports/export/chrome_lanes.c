@@ -2,8 +2,8 @@
 
 #define MAX_LANES 256
 #define REMEMBERED_RANGES 4096
-/* A lane whose number is a process's would be taken for its main thread. */
-#define FIRST_TID (1 << 22)
+/* A lane that has the number of its process is shown as the main thread. */
+#define FIRST_TID 1000
 
 struct lane {
     int tid;
@@ -84,7 +84,7 @@ static bool nests(struct lane_set *set, struct interval range) {
 struct chrome_lane lane_set_place(struct lane_set *set, int64_t start_ns, int64_t end_ns) {
     if (!set->list.count)
         add_lane(set);
-    bool is_range = set->key.kind == TRACK_OF_RANGES;
+    bool is_range = set->key.kind == TRACK_OF_RANGES || set->key.kind == TRACK_OF_PROJECTIONS;
     /* A thread makes one call at a time. */
     if (set->key.kind == TRACK_OF_CALLS ||
         (is_range && nests(set, (struct interval){start_ns, end_ns})))

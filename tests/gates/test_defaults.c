@@ -75,7 +75,9 @@ static void missing_evidence_never_passes(void **state) {
     EXPECT(CHANGED(.copy_ns = 200000, .sql = "REPLACE INTO capture VALUES ('complete', 0)"), 2,
            "is incomplete");
     EXPECT(CHANGED(.sql = "REPLACE INTO capture VALUES ('exit_status', 3)"), 2, "exit status 3");
-    EXPECT(CHANGED(.sql = "REPLACE INTO capture VALUES ('lost_records', 5)"), 2, "lost 5 records");
+    EXPECT(CHANGED(.sql = "DELETE FROM shape_blocks; UPDATE shape_totals SET timed_launches = 0, "
+                          "total_ns = 0"),
+           2, "time cannot be judged");
     EXPECT(CHANGED(.sql = "DELETE FROM shape_totals; DELETE FROM transfer_totals"), 2,
            "no GPU work");
     EXPECT(CHANGED(.sql = "UPDATE devices SET name = 'Other'"), 2, "different card", "Other");

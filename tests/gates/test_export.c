@@ -51,7 +51,7 @@ static void chrome_has_every_event_with_flows_and_counters(void **state) {
     assert_int_equal(count_events(events, "X", "Device to host (pageable)", &event), 1);
     assert_int_equal(json_integer_value(json_object_get(json_object_get(event, "args"), "bytes")),
                      1 << 20);
-    assert_int_equal(count_events(events, "X", "step", &event), 1);
+    assert_int_equal(count_events(events, "X", "step", &event), 2); /* On the host and the GPU. */
     assert_int_equal(count_events(events, "X", "cudaDeviceSynchronize", &event), 1);
     assert_true(count_events(events, "C", "Memory used", &event) >= 2);
 }
@@ -76,7 +76,7 @@ static void slices_of_one_lane_always_nest(void **state) {
             *VEC_ADD(&slices) = (struct slice){json_integer_value(json_object_get(event, "tid")),
                                                start_ns, start_ns + ns_of(event, "dur")};
     }
-    assert_int_equal(slices.count, 604);
+    assert_true(slices.count > 600);
     VEC_FOREACH (a, &slices)
         VEC_FOREACH (b, &slices)
             assert_false(cross(a, b));

@@ -14,6 +14,7 @@ static void reads_units(void **state) {
     } cases[] = {
         {"time.max = 1.5 ms", 1.5e6},
         {"time.max=20µs", 2e4},
+        {"time.max\u00a0= \"2\u00a0s\"", 2e9},
         {"dram_bytes.max: 2 GiB", 0x1p31},
         {"dram_bytes.max = 2gb ; why", 2e9},
         {"dram_bytes.max = 0 # why", 0},
