@@ -21,6 +21,7 @@
     X(CHANNEL_PCIE_READ, "pcie_read_bytes")            \
     X(CHANNEL_PCIE_WRITE, "pcie_write_bytes")          \
     X(CHANNEL_SM_CYCLES, "sm_cycles")                  \
+    X(CHANNEL_L2_CYCLES, "l2_cycles")                  \
     X(CHANNEL_TENSOR, "tensor_ns")                     \
     X(CHANNEL_FMA, "fma_ns")                           \
     X(CHANNEL_FP64, "fp64_ns")                         \
@@ -45,12 +46,13 @@ struct record_sampled_device {
     uint8_t uuid[16];
 };
 
-enum { METRIC_SET_MERGED = -1 };
+/* For a sample that cannot serve attribution: a sum of busy ones, or one without amounts. */
+enum { METRIC_SET_NONE = -1 };
 
 /* Samples are in order of time, and do not overlap. */
 struct record_sample {
     struct record_header header;
-    int32_t metric_set; /* From 0, or METRIC_SET_MERGED for a sum of busy samples. */
+    int32_t metric_set; /* From 0, or METRIC_SET_NONE. */
     int64_t start_ns, end_ns;
     float amounts[CHANNEL_COUNT]; /* NAN where the set lacks the channel. */
 };

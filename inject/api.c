@@ -45,6 +45,7 @@ static const struct api_rule rules[] = {
 
     {"cuLibraryGetManaged", API_UNRECORDED, .exit = hazards_shared},
     {"cu@(ModuleLoad|LibraryLoad|LinkAdd|LinkComplete|FuncLoad|GraphInstantiate)*", API_MODULE},
+    {"cu@(Module|Library)Unload", API_UNRECORDED, hook_module_unload},
     {"cuDevicePrimaryCtxRetain", API_CONTEXT, .exit = hook_primary_retain},
     {"cuDevicePrimaryCtxRelease*", API_CONTEXT, hook_primary_release},
     {"cu@(CtxDestroy|DevicePrimaryCtxReset)*", API_CONTEXT, hook_context_destroy},

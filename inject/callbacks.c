@@ -64,9 +64,8 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
             counters_launch_enter(thread);
     }
     if (settings.source && (thread->launching || rule->api_class == API_GRAPH_LAUNCH))
-        source_launch_enter(data->context, thread->launching ? thread->launch.name : NULL,
-                            source_wants(thread),
-                            thread->launching ? thread->launch.function : NULL);
+        source_launch(thread, data->context, thread->launching ? thread->launch.name : NULL,
+                      source_wants(thread));
     thread->call_start_ns = clock_now_ns();
 }
 
@@ -106,9 +105,6 @@ static void leave(struct thread *thread, const struct api *api, const CUpti_Call
         rule->exit(&call);
     if (thread->launching && call.result == CUDA_SUCCESS)
         launch_succeeded(thread);
-    if (settings.source && (thread->launching || rule->api_class == API_GRAPH_LAUNCH))
-        source_launch_exit(data->context, thread->launching ? thread->launch.name : NULL,
-                           source_wants(thread));
     counters_call_exit(thread, call.result);
     if (is_fault(call.result))
         recording_kernel_faulted(call.result);
@@ -152,7 +148,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
         if (settings.counters == COUNTERS_AUTO)
             hazards_module_loaded(module->pCubin, module->cubinSize);
         if (settings.source)
-            source_module_loaded(data->context, module);
+            source_module_loaded(module);
         break;
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
         generation++;

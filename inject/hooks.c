@@ -42,6 +42,12 @@ void hook_primary_release(const struct call *call) {
 
 void hook_context_destroy(const struct call *call) {
     counters_interrupt(call->thread);
+    hook_module_unload(call);
+}
+
+void hook_module_unload(const struct call *call) {
+    if (settings.source)
+        source_interrupt(call->thread);
 }
 
 /* Counted from before it begins, so that no other thread can take the stream for free meanwhile. */

@@ -8,6 +8,7 @@ void hook_sync_enter(const struct call *call);
 void hook_primary_retain(const struct call *call);
 void hook_primary_release(const struct call *call);
 void hook_context_destroy(const struct call *call);
+void hook_module_unload(const struct call *call);
 
 void hook_capture_begin_enter(const struct call *call);
 void hook_capture_begin_exit(const struct call *call);

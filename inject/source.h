@@ -8,18 +8,22 @@
 
 enum source_mode { SOURCE_NONE, SOURCE_STALLS, SOURCE_MEMORY };
 
-/* Once, after CUPTI is loaded. Returns whether kernels may be traced in this mode. */
+struct thread;
+
+/* Once, after CUPTI is loaded. Returns whether activity records may be on in this mode. */
 bool source_start(enum source_mode mode);
 
 /* From CUPTI's resource callbacks, so these may not flush activity records. */
 void source_context_created(CUcontext context);
 void source_context_destroying(CUcontext context);
-void source_module_loaded(CUcontext context, const CUpti_ModuleResourceData *module);
+void source_module_loaded(const CUpti_ModuleResourceData *module);
 
-/* Around a kernel or graph launch, on the launching thread. `name` is mangled, and NULL for a
- * graph. `chosen` says whether --kernel, --range and the window of capture allow the launch. */
-void source_launch_enter(CUcontext context, const char *name, bool chosen, CUfunction function);
-void source_launch_exit(CUcontext context, const char *name, bool chosen);
+/* Before a kernel or graph launch. `name` is mangled, and NULL for a graph. `chosen` says whether
+ * --kernel, --range and the window of capture allow the launch. */
+void source_launch(struct thread *thread, CUcontext context, const char *name, bool chosen);
+
+/* Before a call that unloads device code, which would take its counts with it. */
+void source_interrupt(struct thread *thread);
 
 /* Every 100 ms, on the library's own thread. */
 void source_tick(void);

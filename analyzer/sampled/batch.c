@@ -7,14 +7,15 @@ enum { MAX_COLUMNS = 1000 };
 static const double WORK_LIMIT = 2e10;
 
 static size_t unknown_count(const struct batch *batch, int32_t class_index) {
-    return 1 + (size_t)batch->equations->classes[class_index].knot_count;
+    return 1 + (size_t)batch->equations->classes[class_index].knot_count +
+           (size_t)batch->equations->evidence->classes.items[class_index].setting_count;
 }
 
 static size_t missing_columns(const struct batch *batch, const struct equation *row) {
     size_t count = 0;
-    FOREACH_TERM(term, batch->equations, row)
-    if (batch->columns[term->class_index] < 0)
-        count += unknown_count(batch, term->class_index);
+    TERM_FOREACH (term, batch->equations, row)
+        if (batch->columns[term->class_index] < 0)
+            count += unknown_count(batch, term->class_index);
     return count;
 }
 
@@ -40,8 +41,8 @@ static double grow(struct batch *batch, int32_t seed, int32_t *taken, int32_t ma
             work += (double)row->term_count;
             if (batch->column_count + missing_columns(batch, row) > MAX_COLUMNS)
                 continue;
-            FOREACH_TERM(term, equations, row)
-            add_class(batch, term->class_index);
+            TERM_FOREACH (term, equations, row)
+                add_class(batch, term->class_index);
             *VEC_ADD(&batch->rows) = row;
         }
     return work + pow((double)batch->column_count, 3);
@@ -50,8 +51,8 @@ static double grow(struct batch *batch, int32_t seed, int32_t *taken, int32_t ma
 static void mark_solved(const struct batch *batch, bool *solved) {
     AUTO_FREE size_t *rows = NEW(size_t, batch->column_count);
     VEC_FOREACH (row, &batch->rows)
-        FOREACH_TERM(term, batch->equations, *row)
-    rows[batch->columns[term->class_index]]++;
+        TERM_FOREACH (term, batch->equations, *row)
+            rows[batch->columns[term->class_index]]++;
     VEC_FOREACH (class, &batch->classes)
         solved[*class] |=
             2 * rows[batch->columns[*class]] > batch->equations->classes[*class].equations.count;

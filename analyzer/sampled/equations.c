@@ -62,7 +62,13 @@ static void add_work(struct builder *builder, struct equation *row, struct open_
     float before = term->weights[0];
     add_running_total(term, unknowns, work, row->sample->end_ns, 1);
     add_running_total(term, unknowns, work, row->sample->start_ns, -1);
-    unknowns->launches += term->weights[0] - before;
+    float launches = term->weights[0] - before;
+    if (work->setting >= 0) {
+        *VEC_ADD(&equations->setting_terms) =
+            (struct setting_term){work->class_index, work->setting, launches};
+        row->setting_term_count++;
+    }
+    unknowns->launches += launches;
     unknowns->touched_launches += !open->counted;
     open->counted = true;
 }
@@ -75,7 +81,7 @@ static void add_sample(struct builder *builder, const struct sample *sample) {
            works[builder->next_work].start_ns - TIMING_SLACK_NS < sample->end_ns)
         VEC_ADD(&builder->open)->work = &works[builder->next_work++];
 
-    struct equation row = {sample, equations->terms.count};
+    struct equation row = {sample, equations->terms.count, 0, equations->setting_terms.count};
     size_t kept = 0;
     VEC_FOREACH (open, &builder->open)
         if (open->work->end_ns + TIMING_SLACK_NS > sample->start_ns) {
@@ -90,7 +96,7 @@ static void add_sample(struct builder *builder, const struct sample *sample) {
         *VEC_ADD(&equations->rows) = row;
     else if (is_between_works)
         builder->idle_ns += (double)(sample->end_ns - sample->start_ns);
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+    for (int channel = 0; channel < AMOUNT_COUNT; channel++)
         if (!isfinite(sample->amounts[channel]))
             equations->channels &= ~(1U << channel);
         else if (!row.term_count && is_between_works)
@@ -100,7 +106,7 @@ static void add_sample(struct builder *builder, const struct sample *sample) {
 struct equations *equations_create(const struct evidence *evidence, int metric_set) {
     struct equations *equations = NEW(struct equations, 1);
     equations->evidence = evidence;
-    equations->channels = (1U << CHANNEL_COUNT) - 1;
+    equations->channels = (1U << AMOUNT_COUNT) - 1;
     equations->classes = NEW(struct unknowns, evidence->classes.count);
     for (size_t i = 0; i < evidence->classes.count; i++)
         place_knots(&equations->classes[i], class_mean_ns(&evidence->classes.items[i]));
@@ -111,7 +117,7 @@ struct equations *equations_create(const struct evidence *evidence, int metric_s
         if (sample->metric_set == metric_set)
             add_sample(&builder, sample);
     VEC_FREE(&builder.open);
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+    for (int channel = 0; channel < AMOUNT_COUNT; channel++)
         equations->background[channel] /= fmax(1, builder.idle_ns);
     return equations;
 }
@@ -124,5 +130,6 @@ void equations_destroy(struct equations *equations) {
     free(equations->classes);
     VEC_FREE(&equations->rows);
     VEC_FREE(&equations->terms);
+    VEC_FREE(&equations->setting_terms);
     free(equations);
 }

@@ -4,7 +4,7 @@
 static const double COUNTER_ERROR = 0.01;
 
 void estimates_offer(struct class_estimates *all, const struct equations *equations,
-                     size_t class_index, enum channel channel, struct estimate estimate) {
+                     size_t class_index, int channel, struct estimate estimate) {
     const struct unknowns *unknowns = &equations->classes[class_index];
     const struct work_class *class = &equations->evidence->classes.items[class_index];
     /* A launch that the samples cover in part may have done anything in the rest. */
@@ -26,29 +26,29 @@ static void estimate_by_bounds(const struct equations *equations, size_t class_i
                                struct class_estimates *all) {
     const struct unknowns *unknowns = &equations->classes[class_index];
     const struct work_class *classes = equations->evidence->classes.items;
-    double least[CHANNEL_COUNT] = {0}, likely[CHANNEL_COUNT] = {0}, most[CHANNEL_COUNT] = {0};
+    double least[AMOUNT_COUNT] = {0}, likely[AMOUNT_COUNT] = {0}, most[AMOUNT_COUNT] = {0};
     VEC_FOREACH (index, &unknowns->equations) {
         const struct equation *row = &equations->rows.items[*index];
         double own_ns = 0, busy_ns = 0;
-        FOREACH_TERM(term, equations, row) {
+        TERM_FOREACH (term, equations, row) {
             double ns = term->weights[0] * class_mean_ns(&classes[term->class_index]);
             busy_ns += ns;
             own_ns += (size_t)term->class_index == class_index ? ns : 0;
         }
         double sample_ns = (double)(row->sample->end_ns - row->sample->start_ns);
-        for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+        for (int channel = 0; channel < AMOUNT_COUNT; channel++) {
             double amount = row->sample->amounts[channel];
             double own = fmax(0, amount - equations->background[channel] * sample_ns);
             least[channel] += row->term_count == 1 ? own : 0;
             likely[channel] += row->term_count == 1 ? own : own * own_ns / fmax(1, busy_ns);
             most[channel] += amount;
-        }
-        if (equations->channels >> CHANNEL_SM_CYCLES & 1) {
-            all[class_index].sampled_ns += own_ns;
-            all[class_index].cycles += row->sample->amounts[CHANNEL_SM_CYCLES] * own_ns / sample_ns;
+            if (equations->channels >> channel & 1) {
+                all[class_index].rate_sums[channel] += own_ns * amount / sample_ns;
+                all[class_index].weights[channel] += own_ns;
+            }
         }
     }
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+    for (int channel = 0; channel < AMOUNT_COUNT; channel++) {
         double error = fmax(most[channel] - likely[channel], likely[channel] - least[channel]);
         if (equations->channels >> channel & 1)
             estimates_offer(all, equations, class_index, channel,
@@ -60,7 +60,7 @@ static void estimate_by_bounds(const struct equations *equations, size_t class_i
 struct class_estimates *estimates_create(const struct evidence *evidence, int set_limit) {
     struct class_estimates *all = NEW(struct class_estimates, evidence->classes.count);
     for (size_t i = 0; i < evidence->classes.count; i++)
-        for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        for (int channel = 0; channel < AMOUNT_COUNT; channel++)
             all[i].amounts[channel] = (struct estimate){NAN, INFINITY};
     for (int set = 0; set < set_limit; set++) {
         CLEANUP(equations_destroy_at) struct equations *equations = equations_create(evidence, set);

@@ -13,8 +13,9 @@ struct estimate {
 };
 
 struct class_estimates {
-    struct estimate amounts[CHANNEL_COUNT]; /* In one launch. */
-    double sampled_ns, cycles;              /* Of the SM clock, over the samples that it met. */
+    struct estimate amounts[AMOUNT_COUNT]; /* In one launch. */
+    /* Of the samples that it met, weighted by its time in them. The clocks are read from these. */
+    double rate_sums[AMOUNT_COUNT], weights[AMOUNT_COUNT];
 };
 
 /* One entry for each class, from the sets below `set_limit`. The caller frees it. */
@@ -23,6 +24,6 @@ struct class_estimates *estimates_create(const struct evidence *evidence, int se
 /* For the estimators. Adds what the set leaves unknown to the error, and keeps the estimate if it
  * is the narrowest so far. */
 void estimates_offer(struct class_estimates *all, const struct equations *equations,
-                     size_t class_index, enum channel channel, struct estimate estimate);
+                     size_t class_index, int channel, struct estimate estimate);
 
 void estimate_by_least_squares(const struct equations *equations, struct class_estimates *all);

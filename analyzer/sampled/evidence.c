@@ -6,6 +6,7 @@ enum {
     MAX_SAMPLES = 100000,
     MAX_WORKS = 1000000,
     STRETCH_SAMPLES = 256,
+    CLOCK_SAMPLES = 32,
     DURATION_BINS = 64,
     SIZE_BINS = 64 * 4,
 };
@@ -111,6 +112,30 @@ static struct error *load_samples(struct loader *loader) {
     return query_finish(&rows);
 }
 
+static double clock_of(const struct sample *sample) {
+    return sample->amounts[CHANNEL_SM_CYCLES] / (double)(sample->end_ns - sample->start_ns);
+}
+
+static void restate_at_top_clock(struct evidence *evidence) {
+    static const enum channel timed[] = {CHANNEL_SM_ACTIVE, CHANNEL_WARPS, CHANNEL_TENSOR,
+                                         CHANNEL_FMA, CHANNEL_FP64};
+    for (size_t first = 0; first < evidence->samples.count; first += CLOCK_SAMPLES) {
+        struct sample *samples = evidence->samples.items + first;
+        size_t count = (size_t)fmin(CLOCK_SAMPLES, (double)(evidence->samples.count - first));
+        double top = 0;
+        for (size_t i = 0; i < count; i++)
+            top = fmax(top, clock_of(&samples[i]));
+        for (size_t i = 0; i < count; i++) {
+            float *amounts = samples[i].amounts;
+            float speed = clock_of(&samples[i]) > 0 ? (float)(clock_of(&samples[i]) / top) : 1;
+            for (size_t j = 0; j < COUNT_OF(timed); j++)
+                amounts[timed[j]] *= speed;
+            amounts[CHANNEL_SM_CYCLES] /= speed;
+            amounts[AMOUNT_SLOWED] = (1 - speed) * (float)(samples[i].end_ns - samples[i].start_ns);
+        }
+    }
+}
+
 static int compare_work_to_sample(const void *key, const void *item) {
     const struct work *work = key;
     const struct sample *sample = item;
@@ -175,65 +200,16 @@ static struct error *load_transfers(struct loader *loader) {
     return query_finish(&rows);
 }
 
-static int compare_works(const void *left, const void *right) {
-    const struct work *a = left, *b = right;
-    return ORDER(a->start_ns, b->start_ns) ?: ORDER(a->class_index, b->class_index);
-}
-
-static int compare_borders(const void *left, const void *right) {
-    const struct border *a = left, *b = right;
-    return ORDER(a->first, b->first) ?: ORDER(a->second, b->second);
-}
-
-static void find_borders(struct evidence *evidence) {
-    const struct work *works = evidence->works.items;
-    evidence->borders.count = 0;
-    for (size_t i = 1; i < evidence->works.count; i++)
-        if (works[i].start_ns - works[i - 1].end_ns < TIMING_SLACK_NS &&
-            works[i].class_index != works[i - 1].class_index)
-            *VEC_ADD(&evidence->borders) =
-                (struct border){works[i - 1].class_index, works[i].class_index, 1};
-    VEC_SORT(&evidence->borders, compare_borders);
-    size_t kept = 0;
-    VEC_FOREACH (border, &evidence->borders)
-        if (kept && compare_borders(border, &evidence->borders.items[kept - 1]) == 0)
-            evidence->borders.items[kept - 1].count++;
-        else
-            evidence->borders.items[kept++] = *border;
-    evidence->borders.count = kept;
-}
-
-void evidence_total(struct evidence *evidence) {
-    VEC_SORT(&evidence->works, compare_works);
-    find_borders(evidence);
-    VEC_FOREACH (class, &evidence->classes)
-        class->count = class->total_ns = class->shared_ns = 0;
-    const struct work *latest = NULL; /* Of the kernels so far, the one that ends last. */
-    VEC_FOREACH (work, &evidence->works) {
-        struct work_class *class = &evidence->classes.items[work->class_index];
-        class->count++;
-        class->total_ns += (double)(work->end_ns - work->start_ns);
-        if (!class->uses_sms)
-            continue;
-        if (latest && latest->end_ns > work->start_ns) {
-            double shared_ns = fmin(latest->end_ns, work->end_ns) - (double)work->start_ns;
-            class->shared_ns += shared_ns;
-            evidence->classes.items[latest->class_index].shared_ns += shared_ns;
-        }
-        if (!latest || work->end_ns > latest->end_ns)
-            latest = work;
-    }
-}
-
 struct error *evidence_load(sqlite3 *db, int64_t device, struct evidence *evidence) {
     CLEANUP(loader_clear) struct loader loader = {db, device, evidence};
     TRY(load_samples(&loader));
     if (!evidence->samples.count)
         return NULL;
+    restate_at_top_clock(evidence);
     TRY(load_lookups(&loader));
     TRY(load_launches(&loader));
     TRY(load_transfers(&loader));
-    evidence_total(evidence);
+    evidence_survey(evidence);
     return NULL;
 }
 

@@ -82,7 +82,7 @@ void runs_join(struct evidence *evidence, const bool *unresolved, run_list *runs
     }
     close_run(&joiner);
     evidence->works.count = (size_t)(kept - evidence->works.items);
-    evidence_total(evidence);
+    evidence_survey(evidence);
 
     struct known_run *known = joiner.known;
     HASH_CLEAR(hh, joiner.known);

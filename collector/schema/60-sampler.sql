@@ -5,12 +5,12 @@
 -- columns are the channels of common/record_sampler.h.
 CREATE TABLE device_samples(
   id INTEGER PRIMARY KEY, device INTEGER, start_ns INTEGER, duration_ns INTEGER,
-  metric_set INTEGER, -- NULL for several samples that were added up to save space
+  metric_set INTEGER, -- NULL for a sum of several samples, and for one that CUPTI spoiled
   sm_active_ns INTEGER, warps_ns INTEGER, dram_read_bytes INTEGER, dram_write_bytes INTEGER,
   l2_bytes INTEGER, pcie_read_bytes INTEGER, pcie_write_bytes INTEGER, tensor_ns INTEGER,
   fma_ns INTEGER, fp64_ns INTEGER, warp_instructions INTEGER, load_requests INTEGER,
   load_sectors INTEGER, shared_bank_conflicts INTEGER, shared_wavefronts INTEGER,
-  sm_cycles INTEGER
+  sm_cycles INTEGER, l2_cycles INTEGER
 );
 
 CREATE INDEX device_samples_by_time ON device_samples(device, start_ns);
@@ -18,7 +18,7 @@ CREATE INDEX device_samples_by_time ON device_samples(device, start_ns);
 -- Time in which the sampler ran but has no samples.
 CREATE TABLE sample_gaps(device INTEGER, start_ns INTEGER, duration_ns INTEGER, cause TEXT);
 
--- The device's peaks and its L2 and DRAM clocks, by the keys of common/counters.h.
+-- The device's peaks, by the keys of common/counters.h.
 CREATE TABLE device_constants(device INTEGER, counter TEXT, value REAL);
 
 -- NVML's readings. `throttle_reasons` holds NVML's bits of clock event reasons.

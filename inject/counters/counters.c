@@ -59,7 +59,7 @@ struct kernel *counters_find(const struct launch *launch) {
 }
 
 void counters_call_enter(struct thread *thread) {
-    if (enabled)
+    if (enabled || settings.source == SOURCE_MEMORY)
         gate_pass(thread);
 }
 

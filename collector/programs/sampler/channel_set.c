@@ -24,10 +24,9 @@ static const struct {
 } recipes[CHANNEL_COUNT] = {
     [CHANNEL_SM_ACTIVE] = {NEED_ALWAYS,
                            {TPC "sm__cycles_active" PERCENT, "sm__cycles_active" PERCENT}},
+    /* Not the triage group's tpc__warps_active_realtime: on GH100 it reads 13% for a true 88%. */
     [CHANNEL_WARPS] = {NEED_ALWAYS,
-                       {TPC "tpc__warps_active_realtime" PERCENT,
-                        TPC "tpc__warps_active_shader_cs_realtime" PERCENT,
-                        "tpc__warps_active_realtime" PERCENT}},
+                       {"sm__warps_active" PERCENT, "sm__warps_active_realtime" PERCENT}},
     [CHANNEL_DRAM_READ] = {NEED_ALWAYS, {"dram__bytes_read.sum", "dram__bytes_op_read.sum"}},
     [CHANNEL_DRAM_WRITE] = {NEED_ALWAYS, {"dram__bytes_write.sum", "dram__bytes_op_write.sum"}},
     [CHANNEL_L2] = {NEED_ALWAYS, {"lts__t_bytes.sum"}},
@@ -36,6 +35,7 @@ static const struct {
     [CHANNEL_PCIE_WRITE] = {NEED_ALWAYS,
                             {"PCI.TriageCompute.pcie__write_bytes.sum", "pcie__write_bytes.sum"}},
     [CHANNEL_SM_CYCLES] = {NEED_ALWAYS, {"sm__cycles_elapsed.avg"}},
+    [CHANNEL_L2_CYCLES] = {NEED_ONCE, {"lts__cycles_elapsed.avg"}},
     [CHANNEL_TENSOR] = {NEED_OFTEN,
                         {TPC "sm__pipe_tensor_cycles_active_realtime" PERCENT,
                          "sm__pipe_tensor_cycles_active_realtime" PERCENT,

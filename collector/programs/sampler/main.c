@@ -5,7 +5,9 @@
  * program, and where only one GPU is visible it does not wait to be told which one to sample. */
 #include <string.h>
 
+#include "collector/programs/sampler/device_spool.h"
 #include "collector/programs/sampler/lifeline.h"
+#include "collector/programs/sampler/readings.h"
 #include "collector/programs/sampler/sampling.h"
 #include "common/clock.h"
 #include "common/gpu_uuid.h"
@@ -34,17 +36,17 @@ static struct error *choose_device(int *device, CUuuid *uuid) {
 }
 
 /* `sampled` is left empty unless a GPU was chosen. */
-static struct error *sample(struct spool_writer *spool, int64_t start_ns,
+static struct error *sample(struct spool_writer *spool, const char *directory, int64_t start_ns,
                             struct gpu_uuid_text *sampled) {
     struct sampling sampling = {.uuid = sampled->text, .recorder = {spool, start_ns, GAP_STARTING}};
-    CUuuid uuid;
-    TRY(choose_device(&sampling.device, &uuid));
+    CUuuid found;
+    TRY(choose_device(&sampling.device, &found));
     if (sampling.device < 0)
         return NULL;
-    struct record_sampled_device record = {0};
-    memcpy(record.uuid, uuid.bytes, sizeof record.uuid);
-    spool_writer_put(spool, RECORD_SAMPLED_DEVICE, &record, sizeof record, NULL, 0);
-    *sampled = gpu_uuid_format(record.uuid);
+    const uint8_t *uuid = (const uint8_t *)found.bytes;
+    device_spool_begin(spool, uuid);
+    *sampled = gpu_uuid_format(uuid);
+    struct readings *readings = readings_create(directory, start_ns, uuid);
 
     struct error *error = sampling_run(&sampling);
     if (error) {
@@ -54,6 +56,7 @@ static struct error *sample(struct spool_writer *spool, int64_t start_ns,
     }
     if (sampling.recorder.gap_cause != GAP_OVERFLOW)
         recorder_close_gap(&sampling.recorder, clock_now_ns());
+    readings_destroy(readings);
     return error;
 }
 
@@ -75,16 +78,15 @@ int main(int argc, char **argv) {
         return 1;
     }
     struct gpu_uuid_text sampled = {""};
-    error = error_context(sample(spool, start_ns, &sampled), "Counters could not be sampled");
+    error =
+        error_context(sample(spool, argv[1], start_ns, &sampled), "Counters could not be sampled");
 
     /* A wrapper of the program may have chosen a GPU that was not visible to gpuprof. */
     const char *wanted = lifeline_await_gpu();
     bool start_again = wanted && !given_gpu && strcmp(wanted, sampled.text) != 0;
     if (error && wanted && !start_again)
         spool_writer_notice(spool, false, error->message);
-    struct record_end end = {.ending = ENDING_EXIT, .time_ns = clock_now_ns()};
-    spool_writer_put(spool, RECORD_END, &end, sizeof end, NULL, 0);
-    spool_writer_destroy(spool);
+    device_spool_end(spool);
     if (start_again)
         execl("/proc/self/exe", argv[0], argv[1], argv[2], wanted, NULL);
     return error != NULL;

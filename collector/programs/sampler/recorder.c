@@ -1,5 +1,7 @@
 #include "collector/programs/sampler/recorder.h"
 
+#include <math.h>
+
 #include "common/clock.h"
 
 enum {
@@ -45,10 +47,24 @@ static void add_to_sum(struct recorder *recorder, const struct record_sample *sa
         sum->amounts[channel] += sample->amounts[channel];
 }
 
-void recorder_add(struct recorder *recorder, const struct record_sample *sample) {
+static void cover(struct recorder *recorder, const struct record_sample *sample) {
     recorder_close_gap(recorder, sample->start_ns);
     recorder->covered_ns = sample->end_ns;
     recorder->gap_cause = GAP_OVERFLOW;
+}
+
+void recorder_add_unknown(struct recorder *recorder, const struct record_sample *sample) {
+    cover(recorder, sample);
+    struct record_sample unknown = *sample;
+    unknown.metric_set = METRIC_SET_NONE;
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        unknown.amounts[channel] = NAN;
+    write_sum(recorder);
+    write_sample(recorder, &unknown);
+}
+
+void recorder_add(struct recorder *recorder, const struct record_sample *sample) {
+    cover(recorder, sample);
     if (is_idle(sample)) {
         add_to_sum(recorder, sample, sample->metric_set);
         return;
@@ -56,7 +72,7 @@ void recorder_add(struct recorder *recorder, const struct record_sample *sample)
     recorder->busy_ns += sample->end_ns - sample->start_ns;
     int64_t number = recorder->busy_samples++;
     if (number >= WHOLE_SAMPLES && number / STRETCH_SAMPLES % KEEP_ONE_STRETCH_IN) {
-        add_to_sum(recorder, sample, METRIC_SET_MERGED);
+        add_to_sum(recorder, sample, METRIC_SET_NONE);
         return;
     }
     write_sum(recorder);

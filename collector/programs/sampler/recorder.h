@@ -17,6 +17,9 @@ struct recorder {
 
 void recorder_add(struct recorder *recorder, const struct record_sample *sample);
 
+/* For a sample of which only the times are sound. */
+void recorder_add_unknown(struct recorder *recorder, const struct record_sample *sample);
+
 /* Ends the present run of samples. Time from there on is a gap with this cause. */
 void recorder_interrupt(struct recorder *recorder, enum gap_cause cause);
 

@@ -9,7 +9,7 @@
 /* No round number, so that samples do not keep step with a loop that is timed by a clock. */
 #define FIRST_INTERVAL_NS INT64_C(331700)
 #define MAX_INTERVAL_NS (20 * NS_PER_MS)
-#define READING_INTERVAL_NS (100 * NS_PER_MS)
+#define RETRY_NS (100 * NS_PER_MS)
 
 /* A turn is counted in busy time, and doubles with each round, because a switch leaves a gap. */
 #define FIRST_TURN_NS (2 * NS_PER_S)
@@ -28,43 +28,17 @@ struct state {
     channel_mask covered;
     bool has_all_sets;
     int64_t turn_ns, turn_end_ns;
-    struct nvml *nvml;
-    int64_t next_reading_ns;
 };
 
 static void state_clear(struct state *state) {
     VEC_FOREACH (set, &state->sets)
         channel_set_destroy(*set);
     VEC_FREE(&state->sets);
-    nvml_destroy(state->nvml);
     free(state->availability);
-}
-
-static void notice(struct state *state, const char *text) {
-    spool_writer_notice(state->sampling->recorder.spool, false, text);
-}
-
-/* NVML is opened at the first reading, which is after sampling has begun. */
-static void read_nvml(struct state *state) {
-    if (!state->next_reading_ns) {
-        CLEANUP(error_destroy_at)
-        struct error *error = error_context(nvml_create(state->sampling->uuid, &state->nvml),
-                                            "Clocks, power and throttling were not recorded");
-        if (error)
-            notice(state, error->message);
-    }
-    state->next_reading_ns = clock_now_ns() + READING_INTERVAL_NS;
-    if (!state->nvml)
-        return;
-    struct record_device_reading reading = nvml_read(state->nvml);
-    spool_writer_put(state->sampling->recorder.spool, RECORD_DEVICE_READING, &reading,
-                     sizeof reading, NULL, 0);
 }
 
 /* Returns whether to go on. */
 static bool rest(struct state *state, int64_t deadline_ns) {
-    if (clock_now_ns() >= state->next_reading_ns)
-        read_nvml(state);
     return spool_writer_flush(state->sampling->recorder.spool) == 0 &&
            lifeline_goes_on(state->sampling->uuid, deadline_ns);
 }
@@ -142,9 +116,11 @@ static bool wait_for_device(struct state *state) {
     if (device_lock_try(state->plan.device))
         return true;
     recorder_interrupt(&state->sampling->recorder, GAP_SHARED);
-    notice(state, "Another gpuprof run held this GPU's counters. If that run sampled them too, "
-                  "`gpuprof merge` of both captures gives values for the kernels of both.");
-    while (rest(state, clock_now_ns() + READING_INTERVAL_NS))
+    spool_writer_notice(
+        state->sampling->recorder.spool, false,
+        "Another gpuprof run held this GPU's counters. If that run sampled them too, "
+        "`gpuprof merge` of both captures gives values for the kernels of both.");
+    while (rest(state, clock_now_ns() + RETRY_NS))
         if (device_lock_try(state->plan.device))
             return true;
     return false;

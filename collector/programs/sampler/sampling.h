@@ -1,6 +1,5 @@
 #pragma once
 
-#include "collector/programs/sampler/nvml.h"
 #include "collector/programs/sampler/recorder.h"
 
 struct sampling {

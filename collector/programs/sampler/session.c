@@ -8,10 +8,10 @@
 
 enum {
     /* A larger buffer makes both starting and decoding slower. */
-    HARDWARE_BUFFER_BYTES = 16 << 20,
-    /* Samples that do not fit the image are lost, or lose their times. Clearing it costs in
-     * proportion to its size, so it is a few times what a drain brings. */
-    IMAGE_SAMPLES = 384,
+    HARDWARE_BUFFER_BYTES = 32 << 20,
+    /* Samples that do not fit the image are lost, or lose their times, so it is cleared early. */
+    IMAGE_SAMPLES = 640,
+    CLEAR_AT_SAMPLES = 256,
     DRAIN_SAMPLES = 100,
 };
 
@@ -21,6 +21,8 @@ struct session {
     bool started, has_constants;
     uint8_t *image;
     size_t image_size;
+    size_t samples_read;     /* Of the image. */
+    bool first_is_torn;      /* The image was cleared when some of its first sample had arrived. */
     int64_t clock_offset_ns; /* From CUPTI's clock to the spool's. */
     uint64_t last_end;       /* On CUPTI's clock. */
 };
@@ -105,12 +107,15 @@ static struct error *read_sample(struct session *session, size_t index, struct r
         .start_ns = (int64_t)info.startTimestamp + session->clock_offset_ns,
         .end_ns = (int64_t)info.endTimestamp + session->clock_offset_ns,
     };
+    if (!index && session->first_is_torn) {
+        recorder_add_unknown(recorder, &sample);
+        return NULL;
+    }
     TRY(channel_set_read(session->plan.set, session->image, session->image_size, index, &sample));
     recorder_add(recorder, &sample);
-    /* Clocks are low while the device idles. */
-    if (!session->has_constants && sample.amounts[CHANNEL_SM_ACTIVE] > 0) {
+    if (!session->has_constants) {
         constants_write(recorder->spool, session->plan.set->metrics, session->image,
-                        session->image_size, index, sample.end_ns - sample.start_ns);
+                        session->image_size, index);
         session->has_constants = true;
     }
     return NULL;
@@ -126,7 +131,11 @@ struct error *session_drain(struct session *session, struct recorder *recorder, 
     CUPTI_PARAMS(CUpti_PmSampling_GetCounterDataInfo_Params, info,
                  .pCounterDataImage = session->image, .counterDataImageSize = session->image_size);
     TRY(CUPTI_CALL(PmSamplingGetCounterDataInfo, &info));
-    for (size_t i = 0; i < info.numCompletedSamples; i++)
-        TRY(read_sample(session, i, recorder));
+    while (session->samples_read < info.numCompletedSamples)
+        TRY(read_sample(session, session->samples_read++, recorder));
+    if (session->samples_read < CLEAR_AT_SAMPLES)
+        return NULL;
+    session->samples_read = 0;
+    session->first_is_torn = info.numPopulatedSamples > info.numCompletedSamples;
     return clear_image(session);
 }

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "common/spool_writer.h"
+
+/* Says which GPU the spool's records are about. */
+void device_spool_begin(struct spool_writer *spool, const uint8_t uuid[16]);
+/* Marks the spool as whole, and closes it. */
+void device_spool_end(struct spool_writer *spool);
