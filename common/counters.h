@@ -15,7 +15,7 @@ enum counter_group {
 /* X(identifier, key, group, metric of CUPTI's range profiler) */
 #define COUNTERS(X)                                                                                \
     X(DURATION, "duration_ns", HARDWARE, "gpu__time_duration.sum")                                 \
-    X(SM_CLOCK, "sm_clock_hz", HARDWARE, "sm__cycles_elapsed.avg.per_second")                      \
+    X(SM_CLOCK, "sm_clock_hz", HARDWARE, "gpc__cycles_elapsed.avg.per_second")                     \
     X(L2_CLOCK, "l2_clock_hz", HARDWARE, "lts__cycles_elapsed.avg.per_second")                     \
     X(DRAM_CLOCK, "dram_clock_hz", HARDWARE, "dram__cycles_elapsed.avg.per_second")                \
     X(OCCUPANCY, "achieved_occupancy_pct", HARDWARE,                                               \

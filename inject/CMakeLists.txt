@@ -11,7 +11,7 @@ set_target_properties(gpuprof_recorder PROPERTIES SOURCES "${sources}")
 
 add_library(gpuprof_inject SHARED ${entry_points})
 target_link_libraries(gpuprof_inject PRIVATE gpuprof_recorder)
-target_link_options(gpuprof_inject PRIVATE
+target_link_options(gpuprof_inject PRIVATE -static-libgcc
   "LINKER:--exclude-libs,ALL,--as-needed,-z,defs,-z,now,-z,nodelete")
 gpuprof_place(gpuprof_inject ${GPUPROF_PRIVATE_DIR})
 

@@ -46,8 +46,8 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
     thread->recording = rule->api_class != API_UNRECORDED && window_is_open();
     if (thread->recording || is_memory) {
         uint32_t name = atomic_load_explicit(&api->name_id, memory_order_relaxed);
-        thread->origin =
-            origin_here(thread, name ?: (api->name_id = spool_string(api->name)), rule->api_class);
+        thread->origin = origin_here(thread, name ?: (api->name_id = spool_string(api->name)),
+                                     rule->api_class, rule->form ? data->symbolName : NULL);
     }
     /* A thread that only waits gives the GPU nothing new to do. */
     if (rule->api_class != API_SYNC)

@@ -7,8 +7,11 @@
 #include "inject/modules.h"
 #include "inject/python.h"
 #include "inject/spool.h"
+#include "inject/trail.h"
 
 enum { MAX_NATIVE_FRAMES = 192, MAX_PYTHON_FRAMES = 128 };
+/* `unwind_stack` and `origin_here`. */
+enum { OWN_FRAMES = 2 };
 
 /* As a key, it ends after the last native frame; the Python frames are moved up behind that. */
 struct raw_stack {
@@ -25,6 +28,10 @@ struct origin_key {
 struct known_stack {
     struct origin_key last;
     uint32_t origin;
+    const struct raw_stack *raw;
+    enum { TRAIL_UNTRIED, TRAIL_FOUND, TRAIL_NONE } trail;
+    const char *base;
+    uint32_t offsets[]; /* The trail, from the frame that called `origin_here`. */
 };
 
 static int (*unwind)(void **addresses, int capacity);
@@ -44,7 +51,7 @@ void origin_start(void) {
         spool_notice(false, "%s", python_problem);
 }
 
-static struct python_frame *python_part(struct raw_stack *raw) {
+static struct python_frame *python_part(const struct raw_stack *raw) {
     return (struct python_frame *)((char *)raw + offsetof(struct raw_stack, native) +
                                    raw->native_count * sizeof(void *));
 }
@@ -54,7 +61,7 @@ static uint32_t define_stack(const struct stack_frame *frames, uint32_t count) {
                         offsetof(struct record_stack, frames), frames, count * sizeof *frames);
 }
 
-static __attribute__((noinline)) uint32_t write_stack(struct raw_stack *raw) {
+static __attribute__((noinline)) uint32_t write_stack(const struct raw_stack *raw) {
     struct stack_frame frames[MAX_NATIVE_FRAMES + MAX_PYTHON_FRAMES];
     uint32_t count = 0;
     for (size_t i = 0; i < raw->native_count; i++)
@@ -80,29 +87,86 @@ static uint32_t find_origin(struct thread *thread, const struct origin_key *key,
     return id;
 }
 
-uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_class) {
+static struct known_stack *remember(struct thread *thread, const struct raw_stack *raw, size_t size,
+                                    uint32_t id) {
+    size_t bytes_before = thread->stacks.bytes;
+    struct known_stack *stack = table_add_cached(
+        &thread->stacks, raw, size, sizeof *stack + raw->native_count * sizeof *stack->offsets);
+    if (thread->stacks.bytes < bytes_before)
+        memset(thread->likely_stacks, 0, sizeof thread->likely_stacks);
+    if (stack) {
+        stack->last.stack = id;
+        stack->raw = table_key(stack);
+    }
+    return stack;
+}
+
+/* NULL if memory has run out. A trail is looked for only once a stack has come again. */
+static __attribute__((noinline)) struct known_stack *unwind_stack(struct thread *thread,
+                                                                  const char *base,
+                                                                  const struct python_frame *python,
+                                                                  size_t python_count) {
     struct raw_stack raw;
     int native_count = unwind ? unwind(raw.native, MAX_NATIVE_FRAMES) : 0;
     raw.native_count = native_count > 0 ? (uint32_t)native_count : 0;
+    raw.python_count = (uint32_t)python_count;
+    memcpy(python_part(&raw), python, python_count * sizeof *python);
+    size_t size = (size_t)((char *)(python_part(&raw) + python_count) - (char *)&raw);
+    struct known_stack *stack = table_find(&thread->stacks, &raw, size);
+    if (!stack)
+        return remember(thread, &raw, size, write_stack(&raw));
+    if (stack->trail == TRAIL_UNTRIED || (stack->trail == TRAIL_FOUND && stack->base != base)) {
+        bool found = !stack->base && raw.native_count > OWN_FRAMES &&
+                     trail_find(base, raw.native + OWN_FRAMES, raw.native_count - OWN_FRAMES,
+                                stack->offsets);
+        stack->trail = found ? TRAIL_FOUND : TRAIL_NONE;
+        stack->base = base;
+    }
+    return stack;
+}
+
+static bool is_current(const struct known_stack *stack, const char *base,
+                       const struct python_frame *python, size_t python_count) {
+    if (!stack || stack->base != base || stack->trail != TRAIL_FOUND)
+        return false;
+    const struct raw_stack *raw = stack->raw;
+    return raw->python_count == python_count &&
+           memcmp(python_part(raw), python, python_count * sizeof *python) == 0 &&
+           trail_matches(base, raw->native + OWN_FRAMES, raw->native_count - OWN_FRAMES,
+                         stack->offsets);
+}
+
+uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_class,
+                     const void *hint) {
+    struct python_frame python[MAX_PYTHON_FRAMES];
     void *waiter = NULL;
-    raw.python_count =
-        (uint32_t)python_frames(python_part(&raw), MAX_PYTHON_FRAMES, thread, &waiter);
-    size_t size = (size_t)((char *)(python_part(&raw) + raw.python_count) - (char *)&raw);
+    size_t python_count = python_frames(python, MAX_PYTHON_FRAMES, thread, &waiter);
+    const char *base = __builtin_frame_address(0);
+    uint64_t hash = (uintptr_t)base + (uintptr_t)hint + api;
+    for (size_t i = 0; i < python_count; i++)
+        hash = hash * 31 + python[i].code + python[i].instruction;
+    struct known_stack **likely =
+        thread->likely_stacks[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 40) % THREAD_LIKELY_STACKS];
+    struct known_stack *stack = likely[0];
+    if (!is_current(stack, base, python, python_count)) {
+        stack = is_current(likely[1], base, python, python_count)
+                    ? likely[1]
+                    : unwind_stack(thread, base, python, python_count);
+        if (!stack)
+            return find_origin(thread, &(struct origin_key){api}, api_class);
+        likely[1] = likely[0];
+        likely[0] = stack;
+    }
 
     /* Work on an autograd thread belongs to the ranges of the thread that waits for it. */
-    struct thread *ranged = waiter && !thread->range_path ? waiter : thread;
-    thread->launch.in_chosen_range =
-        thread->in_chosen_range || (waiter && ((struct thread *)waiter)->in_chosen_range);
-    struct origin_key key = {.api = api, .range_path = ranged->range_path};
-
-    struct known_stack *stack = table_find(&thread->stacks, &raw, size);
-    if (stack && stack->last.api == api && stack->last.range_path == key.range_path)
-        return stack->origin;
-    key.stack = stack ? stack->last.stack : write_stack(&raw);
-    uint32_t origin = find_origin(thread, &key, api_class);
-    if (stack || (stack = table_add_cached(&thread->stacks, &raw, size, sizeof *stack)))
-        *stack = (struct known_stack){key, origin};
-    return origin;
+    const struct thread *waiting = waiter ?: thread;
+    thread->launch.in_chosen_range = thread->in_chosen_range || waiting->in_chosen_range;
+    struct origin_key key = {api, thread->range_path ?: waiting->range_path, stack->last.stack};
+    if (memcmp(&key, &stack->last, sizeof key) != 0) {
+        stack->origin = find_origin(thread, &key, api_class);
+        stack->last = key;
+    }
+    return stack->origin;
 }
 
 uint32_t origin_stack_of(uintptr_t program_counter) {

@@ -11,7 +11,12 @@
 #include "inject/launch.h"
 #include "inject/table.h"
 
-enum { THREAD_QUEUE_LENGTH = 4096, THREAD_MAX_RANGES = 128, THREAD_RECENT_LAUNCHES = 256 };
+enum {
+    THREAD_QUEUE_LENGTH = 4096,
+    THREAD_MAX_RANGES = 128,
+    THREAD_RECENT_LAUNCHES = 256,
+    THREAD_LIKELY_STACKS = 1024
+};
 
 /* A cache that spares repeated launches all look-ups by name. */
 struct recent_launch {
@@ -57,6 +62,7 @@ struct thread {
     _Atomic uint64_t launches; /* Those that must give a kernel record. */
     uint64_t launches_before_finish;
     struct table stacks, origins;
+    struct known_stack *likely_stacks[THREAD_LIKELY_STACKS][2]; /* Point into `stacks`. */
 
     /* NVTX. A range with a handle can be ended from any thread, hence the lock. */
     pthread_mutex_t range_lock;

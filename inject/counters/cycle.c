@@ -83,6 +83,7 @@ static bool needs_stage(const struct target *target) {
         return false;
     if (cycle.stage == SESSION_PATCHED)
         return !variant->kernel->times_waited && measurement->has[COUNTER_ISSUED] &&
+               (target->misses < 2 || kernel_is_steady(variant->kernel)) &&
                measurement_needs_patching(measurement);
     return measurement_needs_hardware(measurement) &&
            (target->range >= 0 || cycle.ranges_used < PROFILER_MAX_RANGES);
@@ -303,20 +304,23 @@ static struct error *exit_patched(const struct attempt *attempt, struct target *
     uint64_t warps = ((uint64_t)size->block[0] * size->block[1] * size->block[2] + 31) / 32 *
                      size->grid[0] * size->grid[1] * size->grid[2];
     /* Tensor kernels poll barriers, so their instructions say little of their work. */
-    bool polls = measurement->values[COUNTER_TENSOR_ACTIVE].value > 0;
-    bool same = !error && (measurement_has_same_work(measurement, &reading, warps) ||
-                           (polls && kernel_is_steady(attempt->kernel)));
-    /* Patching took its true duration away. It has the measurement's if it did the same work. */
-    launch_write_untraced(attempt->launch, launch.shape, same ? end_ns - launch.duration_ns : 0,
-                          same ? end_ns : 0, LAUNCH_COUNTED | LAUNCH_START_ESTIMATED);
-    kernel_ran(attempt->kernel, same ? launch.duration_ns : 0);
+    bool polls = measurement->values[COUNTER_TENSOR_ACTIVE].value >= 1;
+    bool steady = kernel_is_steady(attempt->kernel);
+    bool same = !error && ((polls && (steady || !target->misses)) ||
+                           measurement_has_same_work(measurement, &reading, warps));
+    /* Patching took its duration away. It has that of the same work, or the only one it shows. */
+    bool timed = same || steady;
+    launch_write_untraced(attempt->launch, launch.shape, timed ? end_ns - launch.duration_ns : 0,
+                          timed ? end_ns : 0, LAUNCH_COUNTED | LAUNCH_START_ESTIMATED);
+    spool_loss(LOSS_ZERO_TIME, !timed);
+    kernel_ran(attempt->kernel, timed ? launch.duration_ns : 0);
     if (same) {
         measurement_add(measurement, &reading, &launch);
         variant_review(target->variant, false);
         target->launch = launch;
         target->done = true;
     } else {
-        spool_loss(LOSS_ZERO_TIME, 1);
+
         target->misses += 2;
     }
     return error;

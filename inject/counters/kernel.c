@@ -74,8 +74,12 @@ uint32_t kernel_launched(struct kernel *kernel) {
     return ordinal;
 }
 
-/* Counters add a microsecond or two to a launch. */
+/* Counters add about a microsecond to a launch. */
 bool durations_agree(int64_t a_ns, int64_t b_ns) {
+    return llabs(a_ns - b_ns) <= (a_ns > b_ns ? a_ns : b_ns) / 12 + 1500;
+}
+
+bool durations_agree_with_replay(int64_t a_ns, int64_t b_ns) {
     return llabs(a_ns - b_ns) <= (a_ns > b_ns ? a_ns : b_ns) / 5 + 1500;
 }
 
@@ -128,7 +132,11 @@ static struct variant *new_variant(struct kernel *kernel) {
 void kernel_ran(struct kernel *kernel, int64_t duration_ns) {
     LOCK(&lock);
     struct variant *variant = nearest(kernel, duration_ns);
-    if (!variant || (duration_ns && !durations_agree(variant->duration_ns, duration_ns)))
+    if (variant && duration_ns && variant->launches == 1 && variant->complete &&
+        durations_agree_with_replay(variant->duration_ns, duration_ns))
+        variant->total_ns =
+            duration_ns; /* A first launch was replayed, and this is its usual time. */
+    else if (!variant || (duration_ns && !durations_agree(variant->duration_ns, duration_ns)))
         variant = new_variant(kernel) ?: variant;
     variant->kernel = kernel;
     history_add(&kernel->history, (uint8_t)(variant - kernel->variants));

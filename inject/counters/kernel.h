@@ -70,6 +70,8 @@ struct variant *kernel_wanted_variant(struct kernel *kernel, uint32_t ordinal);
 /* The variant with this duration, or NULL. */
 struct variant *kernel_variant_taking(struct kernel *kernel, int64_t duration_ns);
 bool durations_agree(int64_t a_ns, int64_t b_ns);
+/* Looser, since replay runs a kernel on a cold cache. */
+bool durations_agree_with_replay(int64_t a_ns, int64_t b_ns);
 
 /* NULL if memory has run out. */
 struct measurement *variant_measurement(struct variant *variant);

@@ -4,10 +4,11 @@
 
 #include "inject/spool.h"
 
+/* The clocks are not worth more launches: the device's own stand in for them. */
 static bool lacks(const struct measurement *measurement, enum counter_group group) {
     for (size_t i = 0; i < COUNTER_COUNT; i++)
-        if (counter_table[i].group == group && (!measurement->offered || measurement->offered[i]) &&
-            !measurement->has[i])
+        if (counter_table[i].group == group && !counter_is_clock(i) &&
+            (!measurement->offered || measurement->offered[i]) && !measurement->has[i])
             return true;
     return false;
 }
@@ -28,7 +29,7 @@ bool measurement_has_same_work(const struct measurement *measurement, const stru
                                uint64_t warps) {
     double issued = measurement->values[COUNTER_ISSUED].value,
            seen = patched->values[COUNTER_INSTRUCTIONS];
-    double slack = 1.25;
+    double slack = 1.05;
     return measurement->has[COUNTER_ISSUED] && seen <= issued * slack &&
            (seen + 16.0 * warps + 100) * slack >= issued;
 }

@@ -18,6 +18,11 @@ struct reading {
     const bool *offered; /* Which counters the chip has. */
 };
 
+static inline bool counter_is_clock(enum counter counter) {
+    return counter == COUNTER_SM_CLOCK || counter == COUNTER_L2_CLOCK ||
+           counter == COUNTER_DRAM_CLOCK;
+}
+
 /* All zeros is an empty one. */
 struct measurement {
     uint32_t id;

@@ -27,7 +27,8 @@ static struct {
     const struct chip *chip;
     uint8_t *image;
     size_t image_size;
-    bool mid_rotation; /* Some of the passes have run. */
+    unsigned passes_run; /* Since the image was cleared. */
+    bool mid_rotation;
 } now;
 
 static atomic_bool used;
@@ -121,6 +122,7 @@ static struct error *begin(CUcontext context, enum session session) {
 }
 
 static struct error *configure(void) {
+    now.passes_run = 0;
     SESSION_PARAMS(CounterDataImage_Initialize, image, .counterDataSize = now.image_size,
                    .pCounterData = now.image);
     TRY(CUPTI_CALL(RangeProfilerCounterDataImageInitialize, &image));
@@ -190,6 +192,7 @@ struct error *profiler_stop(bool *was_last) {
     TRY(CUPTI_CALL(RangeProfilerStop, &stop));
     *was_last = stop.isAllPassSubmitted;
     now.mid_rotation = !*was_last;
+    now.passes_run++;
     SESSION_PARAMS(DecodeData, decode);
     return CUPTI_CALL(RangeProfilerDecodeData, &decode);
 }
@@ -220,6 +223,10 @@ static void correct(struct reading *reading) {
                                                 COUNTER_TENSOR_INT8_PEAK};
     for (size_t i = 0; i < COUNT_OF(sparse_peaks) && now.chip->has_sparsity; i++)
         reading->values[sparse_peaks[i]] /= 2;
+    /* A clock is cycles over the time of the first pass, and ranges take another time in each. */
+    for (size_t i = 0; i < COUNTER_COUNT && now.passes_run > 1; i++)
+        if (counter_is_clock(i))
+            reading->values[i] = NAN;
     /* The code that times a traced kernel makes one store of its own. Replay runs without it. */
     static const enum counter stores[] = {COUNTER_STORE_REQUESTS, COUNTER_STORE_SECTORS};
     for (size_t i = 0; i < COUNT_OF(stores) && now.session == SESSION_HARDWARE; i++)

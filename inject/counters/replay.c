@@ -27,9 +27,10 @@ struct error *replay_enter(const struct attempt *attempt) {
 
 static void file(const struct attempt *attempt, const struct reading *reading,
                  const struct counted_launch *launch) {
-    struct variant *variant = attempt->kernel->plan
-                                  ? attempt->variant
-                                  : kernel_variant_taking(attempt->kernel, launch->duration_ns);
+    struct variant *variant = attempt->variant;
+    if (!attempt->kernel->plan &&
+        !(variant && durations_agree_with_replay(variant->duration_ns, launch->duration_ns)))
+        variant = kernel_variant_taking(attempt->kernel, launch->duration_ns);
     struct measurement *measurement = variant ? variant_measurement(variant) : NULL;
     if (!measurement || variant->complete)
         return;
