@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <string.h>
 
 #include "cli/finish.h"
@@ -45,17 +46,15 @@ static struct error *point_to_spools(struct error *error, const struct draft *dr
     return wider;
 }
 
-static struct error *run(const struct arguments *arguments, int *status) {
+static struct error *profile(const struct arguments *arguments, struct recording_result *result) {
     AUTO_FREE char *path = NULL;
     TRY(run_output_path(arguments, &path));
     CLEANUP(draft_release) struct draft draft = {0};
     TRY(draft_open(&draft, arguments, path, "spool"));
     TRY(run_settings_apply(arguments, draft.directory));
 
-    struct recording_result result;
-    struct error *error = record(arguments, &draft, &result);
-    *status = result.exit_status;
-    if (!result.has_started)
+    struct error *error = record(arguments, &draft, result);
+    if (!result->has_started)
         return error;
     draft.keep_directory = argument_given(arguments, "keep-spool");
     if (draft.keep_directory)
@@ -65,6 +64,24 @@ static struct error *run(const struct arguments *arguments, int *status) {
         return error;
     draft.keep_directory = true;
     return point_to_spools(error, &draft);
+}
+
+/* A shell leaves a loop on Ctrl-C only if its child dies of it. */
+static void die_of_interrupt(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    raise(SIGINT);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+static struct error *run(const struct arguments *arguments, int *status) {
+    struct recording_result result = {0};
+    struct error *error = profile(arguments, &result);
+    *status = result.exit_status;
+    if (!error && result.fatal_signal == SIGINT)
+        die_of_interrupt();
+    return error;
 }
 
 static const struct option_info options[] = {

@@ -51,10 +51,10 @@ enum binary_role binary_role_of(const char *path) {
 static const char *const *const foreign_python =
     PATTERNS(PACKAGE_PATHS, GENERATED_PATHS, "<frozen *", "<eval_with_key>*", "cupy*.pyx");
 
-static const char *const *const foreign_sources = PATTERNS(
-    PACKAGE_PATHS, "/usr/include/*", "/usr/lib/*", "*/include/c++/*", "*/lib/gcc/*",
-    "*/targets/*-linux/include/*", "/usr/local/cuda*/include/*", "/opt/cuda/*", "*/include/crt/*",
-    "*/include/cccl/*", "*/include/cuda/*", "*/cuda_runtime.h", "*.cudafe1.*");
+static const char *const *const foreign_sources =
+    PATTERNS(PACKAGE_PATHS, "/usr/include/*", "/usr/lib/*", "*/include/c++/*", "*/lib/gcc/*",
+             "*/targets/*-linux/include/*", "/usr/local/cuda*/include/*", "/opt/cuda/*",
+             "*/include/crt/*", "*/include/cccl/*", "*/cuda_runtime.h", "*.cudafe1.*");
 
 /* Templates of these libraries are compiled into the user's binary. */
 static const char *const *const foreign_functions =
@@ -145,6 +145,19 @@ static bool is_runtime_wrapper(const struct frame *frame) {
            (starts_with(frame->symbol, "_ZL") || strchr(frame->function, '<'));
 }
 
+/* The name without its namespaces and template arguments. */
+static char *bare_name(const char *function) {
+    const char *end = function + strcspn(function, "<");
+    const char *colon = memrchr(function, ':', (size_t)(end - function));
+    const char *start = colon ? colon + 1 : function;
+    return must(strndup(start, (size_t)(end - start)));
+}
+
+static bool is_stub(const char *function) {
+    AUTO_FREE char *name = function ? bare_name(function) : NULL;
+    return starts_with(name, STUB_PREFIX) || starts_with(name, WRAPPER_PREFIX);
+}
+
 void frame_classify(struct frame *frame) {
     if (frame->role == ROLE_PYTHON) {
         frame->rank = python_rank(frame);
@@ -153,9 +166,7 @@ void frame_classify(struct frame *frame) {
     bool has_own_source = frame->file && !matches(frame->file, foreign_sources);
     frame->is_hidden = matches(frame->function, hidden_functions) ||
                        (frame->role == ROLE_RUNTIME && !frame->function);
-    frame->is_stub = starts_with(frame->function, STUB_PREFIX) ||
-                     starts_with(frame->function, WRAPPER_PREFIX) ||
-                     (frame->function && strstr(frame->function, "::" WRAPPER_PREFIX));
+    frame->is_stub = is_stub(frame->function);
     frame->is_library_entry =
         !has_own_source && (matches(frame->symbol, library_entries) || is_runtime_wrapper(frame));
     frame->caching_allocator = caching_allocator_of(frame);
@@ -166,14 +177,6 @@ void frame_classify(struct frame *frame) {
         frame->rank = has_own_source ? SITE_NATIVE : SITE_NONE;
     else
         frame->rank = SITE_WITHOUT_LINE;
-}
-
-/* The name without its namespaces and template arguments. */
-static char *bare_name(const char *function) {
-    const char *end = function + strcspn(function, "<");
-    const char *colon = memrchr(function, ':', (size_t)(end - function));
-    const char *start = colon ? colon + 1 : function;
-    return must(strndup(start, (size_t)(end - start)));
 }
 
 /* A template's stub has a wrapper, named after the kernel. Another stub holds the kernel's mangled

@@ -129,5 +129,6 @@ struct error *recording_run(const struct recording_request *request, sqlite3 *db
     follow_orphans(&recording);
     end(&recording);
     result->exit_status = recording.program.exit_status;
+    result->fatal_signal = recording.program.fatal_signal;
     return collector_finish(recording.collector);
 }

@@ -21,6 +21,7 @@ struct recording_request {
 struct recording_result {
     bool has_started; /* If so, the spools can be recovered after a failure. */
     int exit_status;  /* The program's; 126 or 127 if it cannot be run; else 0. */
+    int fatal_signal; /* The one that ended the program, or 0. */
 };
 
 /* `db` is an empty capture inside a transaction. If writing it fails, the program still runs to its

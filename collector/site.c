@@ -55,17 +55,19 @@ static bool is_kernel(const struct frame *frame, const struct map *kernels) {
 }
 
 void site_disown(frame_path *path, const struct map *kernels) {
-    size_t library_count = 0;
+    size_t library_count = 0; /* The frames up to and including the outermost entry. */
     for (size_t i = 0; i < path->count; i++)
         if (path->items[i]->is_library_entry)
-            library_count = i;
+            library_count = i + 1;
     for (size_t i = 0; i < path->count; i++) {
         struct frame *frame = path->items[i];
         if (frame->rank == SITE_NONE)
             continue;
         bool is_in_library = i < library_count && frame->rank == SITE_WITHOUT_LINE;
-        if (!is_in_library && !(i && frame_owns_stub(frame, path->items[i - 1])) &&
-            !is_kernel(frame, kernels))
+        /* Without the runtime below it, a function that has a kernel's name is the user's own. */
+        bool is_host_function = (i && frame_owns_stub(frame, path->items[i - 1])) ||
+                                (library_count && is_kernel(frame, kernels));
+        if (!is_in_library && !is_host_function)
             return;
         frame->rank = SITE_NONE;
     }

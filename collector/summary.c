@@ -51,8 +51,11 @@ void summary_notice(struct summary *summary, const char *message) {
 }
 
 void summary_incomplete(struct summary *summary, const char *reason) {
-    if (!summary->incomplete_reason)
-        summary->incomplete_reason = text_copy(reason);
+    if (summary->incomplete_reason)
+        return;
+    size_t length = strlen(reason);
+    summary->incomplete_reason =
+        must(strndup(reason, length - (length && reason[length - 1] == '.')));
 }
 
 void summary_count_loss(struct summary *summary, enum loss_kind kind, uint64_t count) {
@@ -87,8 +90,9 @@ struct error *summary_write(struct summary *summary, sqlite3 *db) {
     MAP_FOREACH(char *, value, &summary->facts)
     QUERY_RUN(&facts, DB_TEXT(map_key(value)), DB_TEXT(*value));
     TRY(query_finish(&facts));
-    QUERY(notices, db, "INSERT OR IGNORE INTO notices VALUES (?)");
+    QUERY(notices, db,
+          "INSERT OR IGNORE INTO notices SELECT ?1 WHERE ?2 IS NULL OR ?1 NOT IN (?2, ?2 || '.')");
     MAP_FOREACH(void, notice, &summary->notices)
-    QUERY_RUN(&notices, DB_TEXT(map_key(notice)));
+    QUERY_RUN(&notices, DB_TEXT(map_key(notice)), DB_TEXT(summary->incomplete_reason));
     return query_finish(&notices);
 }

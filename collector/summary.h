@@ -18,7 +18,7 @@ void summary_set_number(struct summary *summary, const char *key, int64_t value)
 const char *summary_get(const struct summary *summary, const char *key);
 
 void summary_notice(struct summary *summary, const char *message);
-/* The first reason is the one kept. */
+/* The first reason is kept, without a full stop, and is not repeated among the notices. */
 void summary_incomplete(struct summary *summary, const char *reason);
 
 void summary_count_loss(struct summary *summary, enum loss_kind kind, uint64_t count);

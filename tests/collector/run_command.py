@@ -169,6 +169,11 @@ class Run(unittest.TestCase):
         self.assertEqual(self.fact("complete"), 0)
         self.assertIn("SIGKILL", self.fact("incomplete_reason"))
 
+    def test_dies_of_ctrl_c_once_the_report_is_written(self):
+        self.shell("kill -INT $$", status=-signal.SIGINT)
+        self.assertEqual(self.fact("exit_status"), 130)
+        self.assertEqual(self.files(), ["a.db", "a.html"])
+
     def test_waits_for_a_child_that_outlives_the_program(self):
         self.shell(f"{RECORD} launches=10; (sleep 0.3; {RECORD} launches=5) &")
         self.assertEqual(self.value("SELECT count(*) FROM kernels"), 15)

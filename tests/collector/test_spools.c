@@ -69,6 +69,18 @@ static void a_withdrawn_ending_does_not_count(void **state) {
     assert_contains(reason, "cut off");
 }
 
+static void a_reason_is_not_also_a_notice(void **state) {
+    (void)state;
+    const char *directory = new_directory();
+    struct script script = script_begin(directory);
+    spool_writer_notice(script.writer, true, "First.");
+    spool_writer_notice(script.writer, true, "Second.");
+    script_end(&script);
+    AUTO_CLOSE_DB sqlite3 *db = capture_of(directory, NULL);
+    assert_rows(db, FACT("incomplete_reason"), "First");
+    assert_rows(db, "SELECT message FROM notices", "Second.");
+}
+
 static void records_that_make_no_sense_are_counted(void **state) {
     (void)state;
     const char *directory = new_directory();
@@ -160,6 +172,7 @@ int main(void) {
         cmocka_unit_test(a_spool_that_grows_by_odd_pieces_reads_as_a_whole_one),
         cmocka_unit_test(a_cut_anywhere_leaves_an_incomplete_capture),
         cmocka_unit_test(a_withdrawn_ending_does_not_count),
+        cmocka_unit_test(a_reason_is_not_also_a_notice),
         cmocka_unit_test(records_that_make_no_sense_are_counted),
         cmocka_unit_test(processes_share_devices_and_shapes),
         cmocka_unit_test(a_foreign_file_is_refused_or_reported),

@@ -89,6 +89,13 @@ static void follows_a_debug_link(void **state) {
     assert_rows(db, "SELECT site FROM stacks", marked_site);
 }
 
+static void a_driver_program_may_name_a_function_after_its_kernel(void **state) {
+    (void)state;
+    script_shape(&script, "marked", 1);
+    CAPTURE_OF_STACK(db, native(copy_self("driver", "true"), marked_address));
+    assert_rows(db, "SELECT site FROM stacks", marked_site);
+}
+
 static void reads_compressed_line_tables(void **state) {
     (void)state;
     CAPTURE_OF_STACK(
@@ -141,6 +148,7 @@ int main(void) {
         cmocka_unit_test_setup(a_stack_of_installed_code_has_no_site, begin),
         cmocka_unit_test_setup(a_command_string_is_a_site, begin),
         cmocka_unit_test_setup(follows_a_debug_link, begin),
+        cmocka_unit_test_setup(a_driver_program_may_name_a_function_after_its_kernel, begin),
         cmocka_unit_test_setup(reads_compressed_line_tables, begin),
         cmocka_unit_test_setup(gives_an_offset_without_lines, begin),
         cmocka_unit_test_setup(does_not_borrow_the_name_of_a_neighbour, begin),
