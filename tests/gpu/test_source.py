@@ -3,6 +3,7 @@
 from harness import GpuTest, marked, need, profile, program, sample, settings
 
 WARPS = (1 << 24) // 32
+MEMORY, STALLS = ("--source", "memory"), ("--source", "stalls")
 
 
 def lines_by(run, kernel, metric):
@@ -19,24 +20,21 @@ def first(lines):
 
 class Source(GpuTest):
     def memory(self, name, *arguments):
-        """Before CUPTI 13.1 only a program's first kernel gets these metrics."""
-        cupti = ["--cupti", settings.other_cupti] if settings.other_cupti else []
-        run = profile(f"source_{name}", sample(name, *arguments), ["--source", "memory", *cupti])
+        run = profile(f"source_{name}", sample(name, *arguments), MEMORY)
         self.succeeded(run)
         return run
 
     def test_strided_load(self):
-        need("--other-cupti", settings.other_cupti)
         run = self.memory("strided_copy")
         (line,) = marked("strided_copy.cu", "strided_load")
         sectors, ideal = (lines_by(run, "copy_field", m) for m in ("sectors", "ideal_sectors"))
         self.equal("first line", first(sectors), line)
-        self.among("sectors", sectors.get(line), {32 * WARPS, 100 * 32 * WARPS})
+        self.equal("sectors", sectors.get(line), 100 * 32 * WARPS)
+        self.equal("launches", run.launches("copy_field"), 100)
         self.equal("ideal sectors", ideal.get(line), sectors.get(line, 0) / 8)
         self.between("other kernel's lines", len(lines_by(run, "fill_modulo", "sectors")), 1)
 
     def test_conflicting_access(self):
-        need("--other-cupti", settings.other_cupti)
         lines = lines_by(self.memory("transpose", "tiled"), "transpose_tiled", "shared_wavefronts")
         self.among("first line", first(lines), marked("transpose.cu", "conflicting_load"))
 
@@ -45,19 +43,53 @@ class Source(GpuTest):
         self.among("first line", first(lines), marked("reduction.cu", "divergent_branch"))
 
     def test_stalls_of_every_kernel(self):
-        run = profile("stalls", sample("matmul"), ["--source", "stalls"])
+        run = profile("stalls", program("mixed_loop", "eager", "1000"), STALLS)
         self.whole(run)
-        self.mentions(
-            "first line", first(lines_by(run, "matmul", "stall_samples")) or "", "matmul.cu"
+        for kernel in run.column("SELECT name FROM functions"):
+            self.between(f"lines of {kernel}", len(lines_by(run, kernel, "stall_samples")), 1)
+        for kernel, reason in (("copy_all", "long_scoreboard"), ("bank_conflicts", "mio_throttle")):
+            sql = """SELECT metric FROM source_metrics WHERE name = ? AND metric <> 'stall_samples'
+                     GROUP BY 1 ORDER BY sum(value) DESC"""
+            self.equal(f"reason of {kernel}", run.value(sql, kernel), f"stall_{reason}")
+
+    def test_other_cupti(self):
+        need("--other-cupti", settings.other_cupti)
+        options = [*MEMORY, "--cupti", settings.other_cupti]
+        run = profile("source_other_cupti", program("mixed_loop", "eager", "200"), options)
+        self.succeeded(run)
+        self.equal("kernels", run.value("SELECT count(DISTINCT name) FROM source_metrics"), 8)
+        self.equal("sectors", sum(lines_by(run, "copy_all", "sectors").values()), 200 * 2**25)
+
+    def test_chosen_kernel(self):
+        options = [*MEMORY, "--kernel", "read_strided"]
+        run = profile("source_chosen", program("mixed_loop", "eager", "2"), options)
+        self.equal(
+            "kernels", run.column("SELECT DISTINCT name FROM source_metrics"), ["read_strided"]
         )
-        run = profile("stalls_two", program("streaming", "dense"), ["--source", "stalls"])
-        for kernel in ("fill_modulo", "copy_float4"):
+        self.equal("sectors", sum(lines_by(run, "read_strided", "sectors").values()), 2 * 2**23)
+
+    def test_graphs_captures_and_resets(self):
+        run = profile("source_hazards", program("source_hazards"), MEMORY)
+        self.succeeded(run)
+        for kernel in ("in_graph", "before_reset", "after_reset"):
+            self.equal(
+                f"sectors of {kernel}", sum(lines_by(run, kernel, "sectors").values()), 3 * 32
+            )
+        run = profile("stalls_hazards", program("source_hazards"), STALLS)
+        self.whole(run)
+        for kernel in ("in_graph", "before_reset", "after_reset"):
             self.between(f"lines of {kernel}", len(lines_by(run, kernel, "stall_samples")), 1)
 
+    def test_waiting_kernels_meet(self):
+        self.succeeded(profile("source_waiting", program("waiting", "pair"), MEMORY))
+
+    def test_run_time_compilation(self):
+        run = profile("source_nvrtc", program("driver_api"), MEMORY)
+        self.succeeded(run)
+        self.equal("first line", first(lines_by(run, "compiled_late", "sectors")), "late.cu:2")
+
     def test_triton_stalls(self):
-        run = profile(
-            "stalls_triton", program("triton_kernel.py"), ["--source", "stalls"], timeout=60
-        )
+        run = profile("stalls_triton", program("triton_kernel.py"), STALLS, timeout=60)
         self.whole(run)
         lines = lines_by(run, "add_one", "stall_samples")
         self.among("first line", first(lines), marked("triton_kernel.py", "stall"))

@@ -1,29 +1,13 @@
-// A loop of unlike kernels of 50 us and more, whose traffic is known by arithmetic.
-// Usage: mixed_loop eager|graph ROUNDS
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
+/* A loop of unlike kernels of 50 us and more, whose traffic is known by arithmetic.
+ * Usage: mixed_loop eager|graph ROUNDS */
+#include "support.h"
+
 #include <mma.h>
 
-#define CHECK(call)                                                         \
-    do {                                                                    \
-        cudaError_t status = (call);                                        \
-        if (status != cudaSuccess) {                                        \
-            fprintf(stderr, "%s: %s\n", #call, cudaGetErrorString(status)); \
-            exit(1);                                                        \
-        }                                                                   \
-    } while (0)
-
-// Several times any L2 cache, so that reads come from DRAM.
+/* Several times any L2 cache, so that reads come from DRAM. */
 constexpr size_t BYTES = size_t{512} << 20;
-constexpr int BLOCK = 256;
 
-__device__ size_t thread_index() {
-    return size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-}
-
-extern "C" __global__ void copy(const float4 *in, float4 *out) {
+extern "C" __global__ void copy_all(const float4 *in, float4 *out) {
     out[thread_index()] = in[thread_index()];
 }
 
@@ -33,7 +17,7 @@ extern "C" __global__ void read_all(const float4 *in, float *sink) {
         *sink = 1;
 }
 
-extern "C" __global__ void fill(float4 *out) {
+extern "C" __global__ void fill_all(float4 *out) {
     out[thread_index()] = make_float4(1, 2, 3, 4);
 }
 
@@ -62,7 +46,7 @@ extern "C" __global__ void fp64_chain(float *sink, int steps) {
     chain<double>(sink, steps);
 }
 
-// Its shared memory keeps occupancy low, and every read is a 32-way bank conflict.
+/* Its shared memory keeps occupancy low, and every read is a 32-way bank conflict. */
 extern "C" __global__ void bank_conflicts(float *sink, int steps) {
     __shared__ volatile float tile[10240];
     tile[threadIdx.x * 32] = 1;
@@ -89,11 +73,11 @@ extern "C" __global__ void tensor_chain(float *sink, int steps) {
 
 static void launch_round(float4 *a, float4 *b, float *sink, cudaStream_t stream) {
     constexpr int VECTOR_BLOCKS = BYTES / sizeof(float4) / BLOCK;
-    copy<<<VECTOR_BLOCKS, BLOCK, 0, stream>>>(a, b);
+    copy_all<<<VECTOR_BLOCKS, BLOCK, 0, stream>>>(a, b);
     fp32_chain<<<4096, BLOCK, 0, stream>>>(sink, 500);
     read_all<<<VECTOR_BLOCKS / 2, BLOCK, 0, stream>>>(a, sink);
     bank_conflicts<<<2048, 128, 0, stream>>>(sink, 64);
-    fill<<<VECTOR_BLOCKS, BLOCK, 0, stream>>>(b);
+    fill_all<<<VECTOR_BLOCKS, BLOCK, 0, stream>>>(b);
     fp64_chain<<<4096, BLOCK, 0, stream>>>(sink, 256);
     read_strided<<<VECTOR_BLOCKS / 4, BLOCK, 0, stream>>>(&a[BYTES / 32].x, sink);
     tensor_chain<<<2048, BLOCK, 0, stream>>>(sink, 640);
@@ -121,15 +105,15 @@ int main(int argc, char **argv) {
         CHECK(cudaStreamEndCapture(stream, &graph));
         CHECK(cudaGraphInstantiate(&replay, graph));
     }
-    CHECK(cudaDeviceSynchronize());
-    auto start = std::chrono::steady_clock::now();
-    for (long round = strtol(argv[2], nullptr, 10); round > 0; round--) {
+    long rounds = strtol(argv[2], nullptr, 10);
+    double start = finished_ms();
+    for (long round = 0; round < rounds; round++) {
         if (replay)
             CHECK(cudaGraphLaunch(replay, stream));
         else
             launch_round(a, b, sink, stream);
     }
-    CHECK(cudaDeviceSynchronize());
-    std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    printf("loop_seconds %.6f\n", seconds.count());
+    double round_ms = (finished_ms() - start) / rounds;
+    printf("round: %.6f ms\n", round_ms);
+    return verdict(ends_with(&b->x, BYTES / sizeof(float), [](size_t i) { return i % 4 + 1; }));
 }

@@ -1,4 +1,4 @@
-"""A small transformer's training loop. Usage: torch_loop.py SECONDS"""
+"""A small transformer's training loop. Usage: torch_transformer.py SECONDS"""
 
 import sys
 import time
@@ -24,11 +24,11 @@ def step():
 
 step()
 torch.cuda.synchronize()
-print("warm", flush=True)
 start = time.monotonic()
 steps = 0
 while time.monotonic() - start < float(sys.argv[1]):
     step()
     steps += 1
 torch.cuda.synchronize()
-print(f"step_seconds {(time.monotonic() - start) / steps:.6f}")
+print(f"step: {(time.monotonic() - start) / steps * 1000:.3f} ms")
+print("check:", "ok" if model(batch).isfinite().all() else "WRONG")
