@@ -2,10 +2,10 @@
 
 #include <sys/param.h>
 
-static void hand_over(struct tracks *tracks, const struct track_event *event) {
-    tracks->start_ns = MIN(tracks->start_ns, event->start_ns);
-    tracks->end_ns = MAX(tracks->end_ns, event->start_ns + event->duration_ns);
-    tracks->take(tracks->context, event);
+static void hand_over(struct tracks *tracks, struct track_event event) {
+    tracks->start_ns = MIN(tracks->start_ns, event.start_ns);
+    tracks->end_ns = MAX(tracks->end_ns, event.start_ns + event.duration_ns);
+    tracks->take(tracks->context, &event);
 }
 
 static void take_rows(struct tracks *tracks, struct query *rows, enum track_source source) {
@@ -22,7 +22,7 @@ static void take_rows(struct tracks *tracks, struct query *rows, enum track_sour
             .address = row.address,
         };
         tracks->reduced[source].detailed++;
-        hand_over(tracks, &event);
+        hand_over(tracks, event);
     }
 }
 
@@ -88,7 +88,7 @@ static struct error *take_groups(sqlite3 *db, struct tracks *tracks) {
         event.count = track_bounded(query_int(&rows, 5));
         event.busy_ns = track_bounded(query_int(&rows, 6));
         event.bytes = track_bounded(query_int(&rows, 7));
-        hand_over(tracks, &event);
+        hand_over(tracks, event);
         /* The calls that launches and transfers hold are not rows of their own. */
         if (kind != TRACK_OF_CALLS || source == TRACK_CALLS)
             tracks->reduced[source].grouped =
@@ -97,15 +97,26 @@ static struct error *take_groups(sqlite3 *db, struct tracks *tracks) {
     return query_finish(&rows);
 }
 
-static void take_device_span(struct tracks *tracks, enum track_kind kind, const char *category,
-                             const struct device_span *span, int64_t stack_id) {
+static struct track_event device_event(struct tracks *tracks, enum track_kind kind,
+                                       const char *category, const struct device_span *span,
+                                       int64_t stack_id) {
     struct track_catalog *catalog = &tracks->types.catalog;
     const struct track *track = track_catalog_track(catalog, kind, span->device);
     const struct track_label *label =
         track_catalog_label(catalog, category, span->cause ?: "Unknown");
     int type = event_type_on_track(&tracks->types, track, label, stack_id);
-    struct track_event event = plain_event(type, span->start_ns, span->duration_ns);
-    hand_over(tracks, &event);
+    return plain_event(type, span->start_ns, span->duration_ns);
+}
+
+static void take_gap(struct tracks *tracks, const struct idle_gap *gap) {
+    /* A gap that was mostly the profiler's time would look like the program's fault. */
+    if (gap->idle_ns < gap->duration_ns / 2)
+        return;
+    AUTO_FREE char *name = text_format("Idle: %s", idle_cause_labels[gap->cause]);
+    struct device_span span = {gap->device, gap->start_ns, gap->duration_ns, name};
+    struct track_event event = device_event(tracks, TRACK_OF_IDLE, "idle", &span, gap->stack_id);
+    event.busy_ns = track_bounded(gap->idle_ns);
+    hand_over(tracks, event);
 }
 
 struct error *tracks_load(sqlite3 *db, const struct kernel_set *kernels,
@@ -116,15 +127,12 @@ struct error *tracks_load(sqlite3 *db, const struct kernel_set *kernels,
     for (int source = 0; source < TRACK_SOURCE_COUNT; source++)
         TRY(take_details(db, tracks, source));
     TRY(take_groups(db, tracks));
-    VEC_FOREACH (gap, &timeline->gaps) {
-        AUTO_FREE char *name = text_format("Idle: %s", idle_cause_labels[gap->cause]);
-        struct device_span span = {gap->device, gap->start_ns, gap->duration_ns, name};
-        take_device_span(tracks, TRACK_OF_IDLE, "idle", &span, gap->stack_id);
-    }
+    VEC_FOREACH (gap, &timeline->gaps)
+        take_gap(tracks, gap);
     VEC_FOREACH (span, &sampled->throttles)
-        take_device_span(tracks, TRACK_OF_THROTTLES, "throttling", span, 0);
+        hand_over(tracks, device_event(tracks, TRACK_OF_THROTTLES, "throttling", span, 0));
     VEC_FOREACH (span, &sampled->gaps)
-        take_device_span(tracks, TRACK_OF_UNSAMPLED, "idle", span, 0);
+        hand_over(tracks, device_event(tracks, TRACK_OF_UNSAMPLED, "idle", span, 0));
     return event_types_finish(db, &tracks->types);
 }
 

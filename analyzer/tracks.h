@@ -9,7 +9,7 @@
 struct track_event {
     int type;
     int64_t start_ns, duration_ns;
-    int64_t busy_ns;       /* The duration, or the sum of a group's durations. */
+    int64_t busy_ns;       /* The duration; a group's sum of them; a gap's idle time. */
     int64_t call_start_ns; /* Of the call that launched it, or DB_NULL. */
     int64_t call_ns;       /* Negative if that call is unknown, or is an event of its own. */
     int64_t count, bytes, address;

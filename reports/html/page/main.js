@@ -9,9 +9,10 @@ import { kernelsView } from "page/views/kernels.js";
 import { memoryView } from "page/views/memory.js";
 import { occupancyView } from "page/views/occupancy.js";
 import { overviewView } from "page/views/overview.js";
+import { ranksView } from "page/views/ranks.js";
 import { rooflineView } from "page/views/roofline.js";
 import { sourceView } from "page/views/source.js";
-import { ranksView, tablesView } from "page/views/tables.js";
+import { tablesView } from "page/views/tables.js";
 import { timelineView } from "page/views/timeline.js";
 import { present } from "page/widgets/blocks.js";
 

@@ -263,6 +263,12 @@ export interface FullCell extends Omit<Quantity, "value"> {
 
 export type Cell = FullCell | FullCell["value"];
 
+export interface SectionFact {
+  kind: "fact";
+  column: SectionColumn;
+  cell: Cell;
+}
+
 export interface SectionTable {
   kind: "table";
   key: string;
@@ -275,11 +281,7 @@ export interface SectionTable {
 export interface Section {
   key: string;
   title: string | null;
-  blocks: (
-    | { kind: "note"; text: string; tone: string }
-    | { kind: "fact"; column: SectionColumn; cell: Cell }
-    | SectionTable
-  )[];
+  blocks: ({ kind: "note"; text: string; tone: string } | SectionFact | SectionTable)[];
 }
 
 export interface TimeShare {
@@ -304,7 +306,14 @@ export interface Report {
     processes: number;
     notices: string[];
   };
-  time: { wall_ns: number; busy_ns: number; parts: TimeShare[]; idle: TimeShare[] };
+  time: {
+    wall_ns: number;
+    busy_ns: number;
+    profiler_ns: number;
+    own_ns: number;
+    parts: TimeShare[];
+    idle: TimeShare[];
+  };
   devices: Device[];
   findings: Finding[];
   sections: Section[];

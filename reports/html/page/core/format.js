@@ -49,7 +49,8 @@ export function instant(time, step, largest = time) {
   const level = Math.min(Math.floor(Math.log10(Math.max(Math.abs(largest), 1)) / 3), 3);
   const places = Math.max(3 * level - Math.floor(Math.log10(Math.max(step, 1))), 0);
   const digits = (time / 1000 ** level).toFixed(places);
-  return `${digits.replace(/(?<=\.(\d{3})+)(?=\d)/g, "\u202f")} ${TIME_UNITS[level]}`;
+  const spaced = places > 4 ? digits.replace(/(?<=\.(\d{3})+)(?=\d)/g, "\u202f") : digits;
+  return `${spaced} ${TIME_UNITS[level]}`;
 }
 
 /** @param {number} part @param {number} whole */
@@ -65,3 +66,18 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 /** @param {string} text @param {number} most */
 export const shortened = (text, most) =>
   text.length > most ? `${text.slice(0, most - 1)}…` : text;
+
+/**
+ * Shortens a name, but keeps the place where it first differs from its nearest namesake.
+ * @param {string} name @param {string[]} others @param {number} most
+ */
+export function shortenedApart(name, others, most) {
+  let shared = 0;
+  for (const other of others)
+    while (other !== name && shared < name.length && other.startsWith(name.slice(0, shared + 1)))
+      shared++;
+  const head = Math.floor(most * 0.4);
+  if (name.length <= most || shared < most - 6) return shortened(name, most);
+  const from = Math.min(shared - Math.floor(most * 0.25), name.length - (most - head - 1));
+  return shortened(`${name.slice(0, head)}…${name.slice(from)}`, most);
+}

@@ -58,7 +58,7 @@ export const GLOSSARY = {
     "about as long.",
   spread: "The standard deviation: how far a launch's duration typically lies from the mean.",
   site: "The line of your own code that made the call.",
-  saving: "An estimate of the time that the fix would take off the whole run.",
+  saving: "An estimate of the time that the fix would take off the whole run, profiler aside.",
   "NVTX range": "A span of host time that the program named itself, such as a training step.",
   projection:
     "An NVTX range as the GPU saw it: from the start of the first work launched inside it to the end of the last.",
@@ -88,6 +88,27 @@ export const GLOSSARY = {
   thrashing: "Host and GPU keep taking the same pages from each other.",
   stall: "A sample that found a warp at this line, with the reason that it could not go on.",
   heat: "The largest share that a line has of the kernel's stalls, wasted traffic or divergence.",
+};
+
+/** @type {Record<string, string | undefined>} For the text report's columns and facts, by key. */
+export const COLUMN_HELP = {
+  site: GLOSSARY.site,
+  shape: GLOSSARY.shape,
+  bound: GLOSSARY.bound,
+  busy_pct: GLOSSARY["GPU busy"],
+  gaps: GLOSSARY.idle,
+  host_ns: "How long the host spent inside these ranges.",
+  gpu_span_ns: GLOSSARY.projection,
+  syncs: "Calls in which the host waits for the GPU.",
+  compute_ns: "The time in which the rank's GPU ran kernels other than NCCL's.",
+  excess_pct: "How much longer the rank computes than the one in the middle.",
+  communication_ns: "The time in kernels of NCCL, the library through which GPUs exchange data.",
+  overlap_pct: "The share of NCCL's time in which other kernels ran too, and so hid it.",
+  exposed_ns: "NCCL's time with no other kernel running. The job is longer by this much.",
+  wait_ns: "The time that the rank spent in exchanges before the last rank arrived.",
+  times_last: "In how many exchanges the others had to wait for this rank.",
+  imbalance_pct: "How much longer the busiest rank computes than the mean of all.",
+  trend: "Better or worse only where the change stands clear of noise.",
 };
 
 /** @typedef {keyof typeof GLOSSARY} Term */

@@ -27,11 +27,16 @@ import { hideTip, showTip } from "page/widgets/tip.js";
  * @property {Line[]} lines
  * @property {(index: number) => Child} describe
  * @property {boolean} [logarithmic] The x axis.
+ * @property {boolean} [binary] Its ticks are powers of two apart.
  * @property {number} [yMax]
  * @property {{ x: number, y: number, text: string }} [mark]
  */
 
 const POWERS_OF_TWO = Array.from({ length: 50 }, (_, i) => 2 ** i);
+const ROUND_NUMBERS = Array.from(
+  { length: 48 },
+  (_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3),
+);
 
 /** @param {string} unit @returns {Chart.Axis} */
 function axis(unit) {
@@ -48,17 +53,22 @@ function axis(unit) {
           : tick(value, unit),
       ),
     ...(unit === "bytes" && { incrs: POWERS_OF_TWO }),
-    ...(unit === "count" && {
-      incrs: POWERS_OF_TWO.map((_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3)),
-    }),
+    ...(unit === "count" && { incrs: ROUND_NUMBERS }),
   };
 }
 
-/** Round values that are evenly spread on a logarithmic axis. @param {number} low @param {number} high */
+/** A few round values for a logarithmic axis. @param {number} low @param {number} high */
 function logarithmicSplits(low, high) {
-  const values = Array.from({ length: 6 }, (_, i) => low * (high / low) ** ((i + 0.4) / 6));
-  const digits = high / low > 300 ? 1 : high / low > 1.6 ? 2 : 3;
-  return [...new Set(values.map((value) => Number(value.toPrecision(digits))))];
+  if (high / low < 5) {
+    const step = ROUND_NUMBERS.find((number) => (high - low) / number < 6) ?? high;
+    return Array.from(
+      { length: high / step - Math.ceil(low / step) + 1 },
+      (_, i) => (Math.ceil(low / step) + i) * step,
+    );
+  }
+  return ROUND_NUMBERS.filter(
+    (number, i) => number >= low && number <= high && (high / low < 200 || i % 3 === 0),
+  );
 }
 
 /** @param {Chart} plot @param {NonNullable<Options["mark"]>} mark */
@@ -119,7 +129,8 @@ export function chart(context, options) {
           {
             ...axis(options.xUnit),
             size: 28,
-            space: 70,
+            space: options.binary ? 44 : 70,
+            ...(options.binary && { incrs: POWERS_OF_TWO }),
             ...(logarithmic && {
               splits: (_, index, low, high) => logarithmicSplits(low, high),
               filter: (_, splits) => splits,

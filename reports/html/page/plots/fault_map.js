@@ -11,8 +11,8 @@ import { hideTip, showTip } from "page/widgets/tip.js";
 export const MAP_LAYERS = [
   { key: "cpu", title: "CPU faults", colour: "yellow", unit: "count" },
   { key: "gpu", title: "GPU faults", colour: "red", unit: "count" },
-  { key: "in", title: "Moved to the GPU", colour: "blue", unit: "bytes" },
-  { key: "out", title: "Moved to the host", colour: "orange", unit: "bytes" },
+  { key: "in", title: "Moved to the GPU", colour: "orange", unit: "bytes" },
+  { key: "out", title: "Moved to the host", colour: "teal", unit: "bytes" },
 ];
 
 const CELL_NUMBERS = 2 + MAP_LAYERS.length;
@@ -23,9 +23,9 @@ const MARGIN = { left: 64, top: 8, right: 8, bottom: 24 };
 
 /** Migrations fill a cell, half each if they went both ways, and faults mark it. @param {CanvasRenderingContext2D} context @param {Cell} cell */
 function drawAll(context, { left, top, width, amounts: [cpu, gpu, toGpu, toHost] }) {
-  context.fillStyle = colour("blue");
-  if (toGpu) context.fillRect(left, top, width, ROW_HEIGHT);
   context.fillStyle = colour("orange");
+  if (toGpu) context.fillRect(left, top, width, ROW_HEIGHT);
+  context.fillStyle = colour("teal");
   if (toHost) context.fillRect(left, top, toGpu ? width / 2 : width, ROW_HEIGHT);
   context.fillStyle = colour(toGpu || toHost ? "ink" : "text");
   if (cpu) context.fillRect(left + 1, top, 1, ROW_HEIGHT);

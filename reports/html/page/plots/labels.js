@@ -14,12 +14,26 @@ export function boxAround(x, y, radius) {
   return { left: x - radius, top: y - radius, right: x + radius, bottom: y + radius };
 }
 
+/** @param {number} x1 @param {number} y1 @param {number} x2 @param {number} y2 */
+function boxesAlong(x1, y1, x2, y2) {
+  const steps = Math.ceil(Math.hypot(x2 - x1, y2 - y1) / 8) || 1;
+  return Array.from({ length: steps + 1 }, (_, i) =>
+    boxAround(x1 + ((x2 - x1) * i) / steps, y1 + ((y2 - y1) * i) / steps, 1),
+  );
+}
+
+/** @param {Box} a @param {Box} b */
+const overlap = (a, b) =>
+  a.left < b.right && a.right > b.left && a.top < b.bottom && a.bottom > b.top;
+
 export class LabelSpace {
   /** @param {Box} bounds */
   constructor(bounds) {
     this.bounds = bounds;
     /** @type {Box[]} */
     this.taken = [];
+    /** @type {Box[]} Those of `taken` that hold text. */
+    this.texts = [];
     this.ruler = /** @type {OffscreenCanvasRenderingContext2D} */ (
       new OffscreenCanvas(1, 1).getContext("2d")
     );
@@ -32,13 +46,10 @@ export class LabelSpace {
   }
 
   /** @param {Box} box */
-  isFree({ left, top, right, bottom }) {
-    const { bounds } = this;
-    if (left < bounds.left || right > bounds.right || top < bounds.top || bottom > bounds.bottom)
-      return false;
-    return !this.taken.some(
-      (box) => left < box.right && right > box.left && top < box.bottom && bottom > box.top,
-    );
+  isFree(box) {
+    const { left, top, right, bottom } = this.bounds;
+    const inside = box.left >= left && box.right <= right && box.top >= top && box.bottom <= bottom;
+    return inside && !this.taken.some((other) => overlap(box, other));
   }
 
   /**
@@ -49,7 +60,13 @@ export class LabelSpace {
     const box = { left: left - 2, top, right: left + width + 2, bottom: top + LINE_HEIGHT };
     if (!this.isFree(box)) return null;
     this.taken.push(box);
+    this.texts.push(box);
     return { x: left, y: top + LABEL_SIZE };
+  }
+
+  /** @param {number} x1 @param {number} y1 @param {number} x2 @param {number} y2 */
+  takeLine(x1, y1, x2, y2) {
+    this.taken.push(...boxesAlong(x1, y1, x2, y2));
   }
 
   /**
@@ -65,8 +82,12 @@ export class LabelSpace {
         const tie = { x: x + (radius + distance) * across, y: y + (radius + distance) * down };
         const left = tie.x + (width / 2) * (Math.round(across) - 1);
         const top = tie.y + (LINE_HEIGHT / 2) * (Math.round(down) - 1);
+        const line = distance > DISTANCES[0] ? boxesAlong(x, y, tie.x, tie.y) : [];
+        if (line.some((spot) => this.texts.some((box) => overlap(spot, box)))) continue;
         const place = this.take(left, top, width);
-        if (place) return { ...place, tie: distance > DISTANCES[0] ? tie : null };
+        if (!place) continue;
+        this.taken.push(...line);
+        return { ...place, tie: line.length ? tie : null };
       }
     return null;
   }

@@ -1,6 +1,6 @@
 // The roofline plot, for a report and for a diff.
 import { fill, h, svg } from "page/core/dom.js";
-import { shortened } from "page/core/format.js";
+import { shortenedApart } from "page/core/format.js";
 import { boxAround, LabelSpace } from "page/plots/labels.js";
 import { createFrame, drawAxes, drawCeilings } from "page/plots/roofline_frame.js";
 import { withTip } from "page/widgets/tip.js";
@@ -23,7 +23,8 @@ import { withTip } from "page/widgets/tip.js";
  */
 
 const HEIGHT = 520;
-const MOST_LABELS = 16;
+const MOST_LABELS = 12;
+const LONGEST_LABEL = 32;
 const [SMALLEST_RADIUS, LARGEST_RADIUS] = [3.5, 15];
 
 /** @param {string} look @param {number} x @param {number} y @param {number} r */
@@ -76,15 +77,18 @@ function drawPlot(frame, points, level) {
     const radius = Math.max(LARGEST_RADIUS * Math.sqrt(point.ns / most), SMALLEST_RADIUS);
     const [x, y] = [frame.x.at(point.place.intensity), frame.y.at(point.place.rate)];
     space.taken.push(boxAround(x, y, radius));
+    if (point.from)
+      space.takeLine(frame.x.at(point.from.intensity), frame.y.at(point.from.rate), x, y);
     return { ...point, x, y, radius };
   });
   const ceilings = drawCeilings(frame, space, level);
 
   // The largest come first, so they get the labels and lie under the small ones.
+  const names = points.map(({ name }) => name);
   const named = new Set();
   const labels = [...placed.filter(({ current }) => current), ...placed].map((point) => {
     if (named.size >= MOST_LABELS || named.has(point.name)) return null;
-    const text = shortened(point.name, 36);
+    const text = shortenedApart(point.name, names, LONGEST_LABEL);
     const place = space.beside(point.x, point.y, point.radius, text);
     if (!place) return null;
     named.add(point.name);

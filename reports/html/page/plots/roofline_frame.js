@@ -9,18 +9,22 @@ import { boxAround } from "page/plots/labels.js";
 /** @typedef {{ intensity: number, rate: number }} Place */
 
 const MARGIN = { left: 92, top: 12, right: 16, bottom: 46 };
+/** The ratio of an axis's ends to its outermost values. */
+const ROOM = 2.5;
 /** Compute ceilings closer than this ratio share a line. */
 const SAME_CEILING = 1.05;
 
-/** A logarithmic axis over whole decades. @param {number[]} values @param {number} from @param {number} to */
+/** A logarithmic axis with room around `values`. @param {number[]} values @param {number} from @param {number} to */
 function logarithmicAxis(values, from, to) {
-  const low = Math.floor(Math.log10(Math.min(...values) / 1.5));
-  const high = Math.ceil(Math.log10(Math.max(...values) * 1.5));
+  const low = Math.log10(Math.min(...values) / ROOM);
+  const high = Math.log10(Math.max(...values) * ROOM);
   const every = Math.ceil((high - low) / 12);
+  const decades = [];
+  for (let power = Math.ceil(low); power <= high; power += every) decades.push(10 ** power);
   return {
     low: 10 ** low,
     high: 10 ** high,
-    decades: Array.from({ length: (high - low) / every + 1 }, (_, i) => 10 ** (low + i * every)),
+    decades,
     /** @param {number} value */
     at: (value) => from + ((Math.log10(value) - low) / (high - low)) * (to - from),
   };
@@ -47,11 +51,12 @@ export function drawAxes({ box, x, y }, xTitle) {
   return svg(
     "g",
     { class: "axes" },
+    svg("path", { class: "edge", d: `M${box.left} ${box.top}V${box.bottom}H${box.right}` }),
     x.decades.map((value) => [
       svg("path", { d: `M${x.at(value)} ${box.top}V${box.bottom}` }),
       svg(
         "text",
-        { x: x.at(value), y: box.bottom + 16, "text-anchor": value === x.high ? "end" : "middle" },
+        { x: x.at(value), y: box.bottom + 16, "text-anchor": "middle" },
         value < 1 ? Number(value.toPrecision(1)) : format(value, "count"),
       ),
     ]),
@@ -88,6 +93,7 @@ function drawSlope({ x, y, roofs }, space, slope, chosen) {
   const offsets = Array.from({ length: 12 }, (_, i) => 16 + 30 * i);
   const offset = offsets.find((at) => spots(at).every((spot) => space.isFree(spot))) ?? 16;
   space.taken.push(...spots(offset));
+  if (chosen) space.takeLine(x1, y1, x2, y2);
   const transform = `translate(${x1} ${y1}) rotate(${(angle * 180) / Math.PI})`;
   return svg(
     "g",

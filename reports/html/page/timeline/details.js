@@ -78,6 +78,8 @@ export function sliceDetails(model, reveal) {
         ["Start", instant(events.start(slice), 1)],
         ["Duration", format(events.duration(slice), "ns")],
         label.grouped && [term("group", "Sum of durations"), format(busy, "ns")],
+        !label.grouped &&
+          busy < events.duration(slice) && [term("idle", "Of that, idle"), format(busy, "ns")],
         count > 1 && ["Count", format(count, "count")],
         bytes > 0 && ["Size", format(bytes, "bytes")],
         bytes > 0 && busy > 0 && ["Bandwidth", format((bytes / busy) * 1e9, "bytes/s")],
@@ -116,9 +118,8 @@ function spanTotals(model, [from, to]) {
           totals.set(events.label(slice), (total = { title, label, count: 0, ns: 0, bytes: 0 }));
         total.count += events.count(slice);
         total.bytes += events.bytes(slice);
-        total.ns += label.grouped
-          ? events.busy(slice)
-          : Math.min(end, to) - Math.max(starts[i], from);
+        const inside = label.grouped ? Infinity : Math.min(end, to) - Math.max(starts[i], from);
+        total.ns += Math.min(inside, events.busy(slice));
       }
   }
   return [...byKind].map(([title, totals]) => ({ title, totals: [...totals.values()] }));

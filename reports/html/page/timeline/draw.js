@@ -24,18 +24,25 @@ function drawSeries(context, model, row, series) {
   const scale = (row.height - 5) / (series.top || 1);
   let first = lowerBound(times, model.start);
   let [left, height] = [0, 0];
-  context.fillStyle = colour(series.unit === "bytes" ? "violet" : "teal");
+  const hue = colour(series.unit === "bytes" ? "violet" : "teal");
+  const steps = new Path2D();
+  const tops = new Path2D();
   for (let x = 0; x <= model.width; x++) {
     const next = lowerBound(times, model.time(x + 1), first);
     let most = 0;
     for (let i = Math.max(first - 1, 0); i < next; i++) most = Math.max(most, values[i] ?? 0);
     const pixels = x + 1 > model.width ? -1 : Math.ceil(Math.min(most, series.top) * scale);
     if (pixels !== height) {
-      if (height) context.fillRect(left, bottom - height, x - left, height);
+      steps.rect(left, bottom - height, x - left, height);
+      tops.rect(left, bottom - height, x - left, Math.min(height, 2));
       [left, height] = [x, pixels];
     }
     first = next;
   }
+  context.fillStyle = `${hue}66`;
+  context.fill(steps);
+  context.fillStyle = hue;
+  context.fill(tops);
   const top = format(series.top, series.unit);
   context.fillStyle = colour("veil");
   context.fillRect(0, row.top + 1, context.measureText(top).width + 8, 14);
@@ -79,6 +86,7 @@ export function drawRows(canvas, model, scroll, height) {
   const context = prepareCanvas(canvas, model.width, height);
   const pen = createPen(context, model);
   context.font = canvasFont(11);
+  context.textRendering = "optimizeSpeed";
   context.fillStyle = colour("grid");
   for (const time of ticksOf(model).times)
     context.fillRect(Math.floor(model.x(time)), 0, 1, height);

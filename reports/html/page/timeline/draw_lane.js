@@ -40,7 +40,7 @@ export function createPen(context, model) {
 /** @typedef {ReturnType<typeof createPen>} Pen */
 
 /** Taller the busier it is, but never too low to see. @param {number} share */
-const heightOf = (share) => 2 * Math.round((HEIGHT / 2) * (0.4 + 0.6 * Math.min(share, 1)));
+const heightOf = (share) => 2 * Math.round((HEIGHT / 2) * (0.5 + 0.5 * Math.min(share, 1)));
 
 /**
  * @param {Pen} pen @param {Model} model @param {number} slice @param {number} top
@@ -81,7 +81,8 @@ export function drawLane(pen, model, lane, top) {
   const paintRun = () => {
     if (run.right === run.left) return;
     pen.context.fillStyle = run.fill;
-    pen.context.fillRect(run.left, top + HEIGHT - run.height, run.right - run.left, run.height);
+    const width = Math.max(run.right - run.left, THINNEST_SLICE);
+    pen.context.fillRect(run.left, top + HEIGHT - run.height, width, run.height);
   };
 
   let match = 0;

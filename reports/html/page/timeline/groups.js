@@ -33,11 +33,13 @@ export function groupsOf(report, lanes) {
 
   for (const { id, name } of report.devices) gpu(id, name);
   for (const { id, name } of report.timeline.processes) process(id, name);
+  const { processes } = report.timeline;
+  const host = process(processes.length === 1 ? processes[0].id : null);
   for (const track of report.timeline.tracks)
     if (lanes[track.id].length)
       (track.on_device ? gpu : process)(track.group_id).tracks.push(track);
   for (const { device, peak_bytes: top, times, used } of report.memory.spaces)
-    (device < 0 ? process(null) : gpu(device)).series.push({
+    (device < 0 ? host : gpu(device)).series.push({
       title: device < 0 ? "Pinned memory" : "Memory in use",
       help: "The sum of the allocations that are live.",
       unit: "bytes",

@@ -64,5 +64,5 @@ function rooflineCard({ before, after, kernels }, context) {
 /** @param {Diff} diff @param {Context} context */
 export function diffView(diff, context) {
   const [first, ...rest] = diff.sections.map((section) => sectionCard(section, context));
-  return [first, rooflineCard(diff, context), rest];
+  return [h("div", { class: "columns" }, first, rooflineCard(diff, context)), rest];
 }

@@ -35,7 +35,7 @@ function evidenceLinks(report, { section, shape_id, function_id: id, stack_id, a
 /** @param {Report} report @param {Finding} finding */
 function findingItem(report, finding) {
   const { title, subject, evidence, fix, command, saving_ns: saving } = finding;
-  const ofRun = share(saving, report.time.wall_ns);
+  const ofRun = share(saving, report.time.own_ns);
   return h(
     "li",
     { class: "finding" },

@@ -1,6 +1,6 @@
 // All about one kernel.
 import { h } from "page/core/dom.js";
-import { capitalised, format, share } from "page/core/format.js";
+import { format, share } from "page/core/format.js";
 import { GLOSSARY } from "page/core/glossary.js";
 import { href } from "page/core/route.js";
 import { histogram } from "page/plots/chart.js";
@@ -45,27 +45,29 @@ function metricsCard(report, subject) {
   if (!measurement) return card(title, null, remark(`No counters: ${shape.missing}.`));
   /** @type {HTMLElement[]} */
   const groups = [];
+  /** @type {string[]} Why metrics are missing. */
+  const reasons = [];
   for (const name of Object.keys(report.metrics)) {
     if (METRIC_HEADINGS[name]) groups.push(h("table", {}, h("caption", {}, METRIC_HEADINGS[name])));
     const { value, method, missing } = quantityOf(report, subject, name);
-    const values =
-      value == null
-        ? h(
-            "td",
-            { colspan: 2, class: "number muted", title: missing },
-            capitalised(missing ?? "–"),
-          )
-        : [
-            h("td", { class: "number" }, metricText(report, subject, name)),
-            h("td", { class: "method" }, method && term(method)),
-          ];
-    groups.at(-1)?.append(h("tr", {}, h("th", { scope: "row" }, metricTerm(report, name)), values));
+    if (value == null && missing && !reasons.includes(missing)) reasons.push(missing);
+    const how =
+      value == null ? missing && `note ${reasons.indexOf(missing) + 1}` : method && term(method);
+    const row = h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, metricTerm(report, name)),
+      h("td", { class: "number" }, metricText(report, subject, name)),
+      h("td", { class: "method" }, how),
+    );
+    groups.at(-1)?.append(row);
   }
   return card(
     title,
     measurementChoices("kernels", subject) ??
       `For one launch, of ${format(measurement.duration_ns, "ns")}`,
     h("div", { class: "metrics" }, groups),
+    reasons.length > 0 && remark(reasons.map((reason, i) => `Note ${i + 1}: ${reason}. `)),
   );
 }
 
@@ -145,6 +147,7 @@ function sitesCard(report, kernel) {
     ],
     { limit: 6 },
   );
+  if (kernel.sites.length === 1) sites.querySelector("details")?.setAttribute("open", "");
   return card("Call sites", null, sites, omitted(kernel.sites.length, kernel.site_count, "sites"));
 }
 

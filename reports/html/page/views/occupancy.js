@@ -62,6 +62,7 @@ function curves(report, context, shape, occupancy) {
         height: 190,
         xs,
         xUnit: unit,
+        binary: true,
         yUnit: "percent",
         yMax: 100,
         lines: [{ values: steps, colour: limits ? "orange" : "blue", steps: -1, filled: true }],

@@ -1,5 +1,5 @@
 import { h } from "page/core/dom.js";
-import { capitalised, counted, format, share } from "page/core/format.js";
+import { capitalised, counted, format, share, shortenedApart } from "page/core/format.js";
 import { href } from "page/core/route.js";
 import { findingList } from "page/views/findings.js";
 import { card, facts, meter, remark, stackedBar, swatch, tiles } from "page/widgets/blocks.js";
@@ -11,6 +11,7 @@ import { explained, term } from "page/widgets/tip.js";
 /** @import { Context, Device, Report, TimeShare } from "page/types.js" */
 
 const TOP_KERNELS = 8;
+const LONGEST_NAME = 32;
 
 /** @type {Record<string, [colour: string, meaning: string]>} In the order of drawing. */
 const TIME_PARTS = {
@@ -33,7 +34,7 @@ const TIME_PARTS = {
   allocation: ["green", "Idle while the host allocated or freed memory."],
   module_load: ["violet", "Idle while CUDA loaded or compiled a kernel's code."],
   host_work: ["sky", "Idle while the host did work of its own."],
-  profiler: ["violet", "Time that gpuprof itself took, mostly to read hardware counters."],
+  profiler: ["sand", "Time that gpuprof itself took, mostly to read hardware counters."],
   not_recording: ["dimmed", "Outside the window of capture."],
   shutdown: ["grey", "After the last GPU work."],
 };
@@ -79,11 +80,16 @@ function headline({ time, totals, kernels, memory, unified }) {
   const faults = unified.cpu_faults + unified.gpu_faults;
   const moved = unified.to_device_bytes + unified.to_host_bytes + unified.peer_bytes;
   return tiles([
-    [term("wall time", "Wall time"), format(time.wall_ns, "ns")],
+    [
+      term("wall time", "Wall time"),
+      format(time.wall_ns, "ns"),
+      time.profiler_ns > 0 &&
+        term("profiler time", `${format(time.profiler_ns, "ns")} in the profiler`),
+    ],
     [
       term("GPU busy"),
       format(time.busy_ns, "ns"),
-      `${format(share(time.busy_ns, time.wall_ns), "percent")} of the run`,
+      `${format(share(time.busy_ns, time.own_ns), "percent")} of the program's own time`,
     ],
     [
       term("kernel", "Kernel launches"),
@@ -108,6 +114,8 @@ function headline({ time, totals, kernels, memory, unified }) {
 /** @param {Report} report */
 function topKernels({ kernels, totals }) {
   if (kernels.length === 0) return null;
+  const top = kernels.slice(0, TOP_KERNELS);
+  const names = top.map((kernel) => kernel.short_name);
   return card(
     "Top kernels",
     h(
@@ -115,8 +123,14 @@ function topKernels({ kernels, totals }) {
       { href: href("kernels") },
       kernels.length > TOP_KERNELS ? `All ${format(kernels.length, "count")}` : "Kernels",
     ),
-    table(kernels.slice(0, TOP_KERNELS), [
-      { title: "Kernel", wide: true, value: (kernel) => kernel.short_name, cell: kernelLink },
+    table(top, [
+      {
+        title: "Kernel",
+        wide: true,
+        value: (kernel) => kernel.short_name,
+        cell: (kernel) =>
+          kernelLink(kernel, undefined, shortenedApart(kernel.short_name, names, LONGEST_NAME)),
+      },
       { title: "Launches", unit: "count", value: (kernel) => kernel.launches },
       {
         title: "GPU time",
@@ -182,6 +196,19 @@ export function overviewView(report, context) {
   const noFindings = report.time.busy_ns
     ? "No rule found a flaw worth fixing."
     : "The program did no work on a GPU, so there is nothing to judge.";
+  const toFix = card(
+    "What to fix first",
+    findings.length > 0 && counted(findings.length, "finding"),
+    findings.length
+      ? findingList(report, findings, context.printing ? Infinity : undefined)
+      : remark(noFindings),
+  );
+  // The run's facts go under whichever column is likely to be the shorter.
+  /** @type {(HTMLElement | null)[][]} */
+  const columns = [[toFix], [topKernels(report)]];
+  columns[2.5 * findings.length < Math.min(report.kernels.length, TOP_KERNELS) ? 0 : 1].push(
+    runCard(report),
+  );
   return [
     captureNotices(report),
     reductionNotice(report),
@@ -190,14 +217,7 @@ export function overviewView(report, context) {
     h(
       "div",
       { class: "columns overview" },
-      card(
-        "What to fix first",
-        findings.length > 0 && counted(findings.length, "finding"),
-        findings.length
-          ? findingList(report, findings, context.printing ? Infinity : undefined)
-          : remark(noFindings),
-      ),
-      h("div", {}, topKernels(report), runCard(report)),
+      columns.map((cards) => h("div", {}, cards)),
     ),
   ];
 }

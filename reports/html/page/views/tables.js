@@ -1,23 +1,22 @@
-// The sections of the text report that have no picture of their own.
-import { lead, nothing } from "page/widgets/blocks.js";
+// What the text report has, and no other view shows.
+import { nothing, present } from "page/widgets/blocks.js";
 import { sectionCard } from "page/widgets/section.js";
 
-/** @import { Context, Report } from "page/types.js" */
+/** @import { Context, Report, Section } from "page/types.js" */
 
-/** @param {Report} report @param {Context} context */
-export function tablesView({ sections }, context) {
-  const cards = sections
-    .filter(({ key }) => key !== "ranks")
-    .map((section) => sectionCard(section, context));
-  return cards.length ? cards : nothing("No totals", "The program made no CUDA calls.");
+const SHOWN_ELSEWHERE = ["summary.kernels", "counters.measured", "timeline.parts"];
+
+/** @param {Section} section @returns {Section} */
+function remainder({ key, title, blocks }) {
+  const kept = blocks.filter((block) =>
+    block.kind === "table" ? !SHOWN_ELSEWHERE.includes(`${key}.${block.key}`) : key !== "summary",
+  );
+  return { key, title: key === "summary" ? "Copies" : title, blocks: kept };
 }
 
 /** @param {Report} report @param {Context} context */
-export function ranksView({ sections }, context) {
-  return [
-    lead(
-      "A rank is one process of a parallel job. Ranks wait for each other, so the slowest sets the pace for all.",
-    ),
-    sections.filter(({ key }) => key === "ranks").map((section) => sectionCard(section, context)),
-  ];
+export function tablesView({ sections }, context) {
+  const own = sections.filter(({ key }) => key !== "ranks");
+  const cards = present(own.map((section) => sectionCard(remainder(section), context)));
+  return cards.length ? cards : nothing("No totals", "The program made no CUDA calls.");
 }

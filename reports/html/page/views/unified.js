@@ -102,8 +102,8 @@ function allocationCard(report, context, allocation) {
         ...(layer >= 0
           ? [[swatch(MAP_LAYERS[layer].colour), "stronger where there is more"]]
           : [
-              [swatch("blue"), "moved to the GPU"],
-              [swatch("orange"), "moved to the host"],
+              [swatch("orange"), "moved to the GPU"],
+              [swatch("teal"), "moved to the host"],
               [h("b", {}, "▪ "), term("GPU fault")],
               [h("b", {}, "| "), term("CPU fault")],
             ]),

@@ -32,7 +32,7 @@ export function nothing(title, ...why) {
 
 /** @param {string} tone plain, good, warning or bad. @param {...Child} children */
 export function notice(tone, ...children) {
-  return h("div", { class: `notice ${tone}`, role: "note" }, h("p", {}, children));
+  return h("div", { class: `notice ${tone}`, role: "note" }, children);
 }
 
 /** @param {Optional<[name: Child, value: Child]>} pairs */

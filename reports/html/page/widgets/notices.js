@@ -50,6 +50,10 @@ export function captureNotices({ run }) {
       ),
     Boolean(run.exit_status) &&
       notice("warning", `The program ended with status ${run.exit_status}.`),
-    run.notices.map((text) => notice("plain", prose(text))),
+    run.notices.length > 0 &&
+      notice(
+        "plain",
+        run.notices.map((text) => h("p", {}, prose(text))),
+      ),
   ];
 }
