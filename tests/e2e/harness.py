@@ -20,7 +20,7 @@ APP = str(BUILD / "tests/e2e/app")
 DRIVER = BUILD / "tests/double/driver"
 CUPTI = BUILD / "tests/double/cupti"
 SANITIZED = b"libasan" in Path(APP).read_bytes()
-PATIENCE = 120  # Seconds. Only a hang takes this long.
+PATIENCE = 60  # Seconds. Only a hang takes this long.
 
 
 @functools.cache

@@ -1,0 +1,31 @@
+/* What the driver tells of kernels. Handles here are functions, never a library's CUkernel. */
+#include "tests/double/driver/driver.h"
+
+static CUresult describe_argument(size_t index, size_t *offset, size_t *size) {
+    *offset = index * sizeof(uint64_t);
+    *size = sizeof(uint64_t);
+    return index < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static int attribute_value(CUfunction_attribute attribute) {
+    if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+        return -1;
+    return attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? DOUBLE_REGISTERS : 0;
+}
+
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size) {
+    API(cuFuncGetParamInfo, describe_argument(index, offset, size), function, index, offset, size);
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    API(cuFuncGetAttribute, ANSWER(value, attribute_value(attribute)), value, attribute, function);
+}
+
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size) {
+    API(cuKernelGetParamInfo, CUDA_ERROR_INVALID_HANDLE, kernel, index, offset, size);
+}
+
+CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel kernel,
+                              CUdevice device) {
+    API(cuKernelGetAttribute, CUDA_ERROR_INVALID_HANDLE, value, attribute, kernel, device);
+}
