@@ -1,6 +1,7 @@
 """Every subcommand and format, on synthetic captures of three sizes. This needs no GPU."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -20,15 +21,16 @@ CAPTURES = {
 }
 DIVISORS = (100, 10, 1)
 RANKS = 256
+SMALL_MEGABYTES = 25
 
 # In order: later commands read what earlier ones wrote.
 COMMANDS = {
-    "recover": "recover spool -o a.db",
+    "recover": "recover spool --no-html -o a.db",
     **{
         f"report {form}": f"report a.db --format {form} -o out"
         for form in ("text", "json", "markdown", "html")
     },
-    "report csv": "report a.db --format csv --section kernels -o out",
+    "report csv": "report a.db --format csv --section summary -o out",
     "baseline": "baseline a.db -o baseline.json",
     "gate": "gate a.db --baseline baseline.json --junit out --markdown out.md",
     **{
@@ -36,7 +38,7 @@ COMMANDS = {
         for form in ("text", "json", "markdown", "html")
     },
     **{f"export {form}": f"export a.db --format {form} -o out" for form in ("chrome", "folded")},
-    "query": "query a.db SELECT(count(*))FROM(kernels)",
+    "query": "query a.db 'SELECT name, sum(duration_ns) FROM kernels GROUP BY name'",
     "merge": "merge -o out.db a.db b.db",
 }
 QUICK_COMMANDS = ("report", "gate", "diff", "baseline")
@@ -48,7 +50,9 @@ class Cost:
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+        """A child's peak memory starts from this process's, so a small one cannot be read."""
+        memory = f", {self.megabytes:.0f} MB" if self.megabytes >= SMALL_MEGABYTES else ""
+        return f"{self.seconds:.2f} s{memory}"
 
 
 def cost_of(command: list[str], folder: Path) -> Cost:
@@ -80,7 +84,7 @@ def time_commands(build: Build, settings: dict[str, int]) -> dict[str, Cost]:
         make_capture(build, folder, "b.db", {"rank": 1})
         write_spool(build, folder, {**settings, "rank": 0})
         return {
-            name: cost_of([build.gpuprof, *words.split()], folder)
+            name: cost_of([build.gpuprof, *shlex.split(words)], folder)
             for name, words in COMMANDS.items()
         }
 

@@ -1,5 +1,6 @@
 /* The least that any CUPTI tracer costs: it turns on kernel, copy and memset records and throws
- * them away. Name it in CUDA_INJECTION64_PATH. */
+ * them away. Name it in CUDA_INJECTION64_PATH. With FLOOR_CALLBACKS set it also has CUPTI call an
+ * empty function around each launch, which any tracer that takes call stacks must. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,11 +33,27 @@ static void discard_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, 
     pthread_mutex_unlock(&spare_lock);
 }
 
+static void ignore_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                        const void *call) {
+    (void)user, (void)domain, (void)id, (void)call;
+}
+
+static struct error *hook_launches(void) {
+    CUpti_SubscriberHandle subscriber;
+    CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API;
+    TRY(CUPTI_CALL(Subscribe, &subscriber, ignore_call, NULL));
+    TRY(CUPTI_CALL(EnableCallback, 1, subscriber, domain, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel));
+    return CUPTI_CALL(EnableCallback, 1, subscriber, domain,
+                      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx);
+}
+
 static struct error *start(void) {
     uint8_t yes = 1;
     size_t size = sizeof yes;
     TRY(driver_load());
     TRY(cupti_load(NULL));
+    if (getenv("FLOOR_CALLBACKS"))
+        TRY(hook_launches());
     TRY(CUPTI_CALL(ActivitySetAttribute, CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size,
                    &yes));
     TRY(CUPTI_CALL(ActivityRegisterCallbacks, lend_buffer, discard_buffer));

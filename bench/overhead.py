@@ -11,6 +11,7 @@ from workers import (
     BARE,
     DEFAULT,
     FLOOR,
+    HOOKED_FLOOR,
     PROTON,
     TORCH_PROFILER,
     TRACING,
@@ -89,7 +90,7 @@ def measure_trivial(build: Build, rounds: int) -> list[Round]:
 
 
 def print_costs(results: Results) -> None:
-    tools = [FLOOR, TRACING, DEFAULT, TORCH_PROFILER, PROTON]
+    tools = [FLOOR, HOOKED_FLOOR, TRACING, DEFAULT, TORCH_PROFILER, PROTON]
     rows = []
     for workload in (w for w in [*NATIVE, *TORCH, TRIVIAL] if w.name in results):
         sessions, scale = results[workload.name], workload.scale
@@ -99,7 +100,7 @@ def print_costs(results: Results) -> None:
         ]
         rows.append([workload.title, str(estimate(sessions, median_of(BARE, scale))), *costs])
     if rows:
-        print_table(["Workload", "Bare", *(f"Added by {tool}" for tool in tools)], rows)
+        print_table(["Workload", "Bare", *(f"+ {tool}" for tool in tools)], rows)
 
 
 def targets(results: Results) -> list[list[str]]:

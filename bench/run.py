@@ -10,7 +10,7 @@ import answers
 import commands
 import overhead
 from figures import print_table, print_targets
-from workers import BARE, DEFAULT, FLOOR, PROTON, TORCH_PROFILER, TRACING, Build
+from workers import BARE, DEFAULT, FLOOR, HOOKED_FLOOR, PROTON, TORCH_PROFILER, TRACING, Build
 
 ANSWERS = {
     "counters": answers.measure_counters,
@@ -59,7 +59,7 @@ def open_gpu() -> bool:
 def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> overhead.Results:
     if part == "trivial":
         return {part: [overhead.measure_trivial(build, arguments.rounds)]}
-    native, tools = part == "native", [BARE, FLOOR, TRACING]
+    native, tools = part == "native", [BARE, FLOOR, HOOKED_FLOOR, TRACING]
     command, workloads = (
         (build.native, overhead.NATIVE) if native else (build.torch, overhead.TORCH)
     )

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BARE, FLOOR, TORCH_PROFILER, PROTON = "bare", "floor", "torch.profiler", "proton"
+HOOKED_FLOOR = "floor with callbacks"
 TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
 
 
@@ -40,6 +41,8 @@ class Build:
     def under(self, tool: str, command: list[str]) -> list[str]:
         if tool in (TRACING, DEFAULT):
             return [self.gpuprof, "run", *tool.split()[1:], "--force", "-o", "run.db", *command]
+        if tool == HOOKED_FLOOR:
+            return ["env", "FLOOR_CALLBACKS=1", *self.under(FLOOR, command)]
         if tool == FLOOR:
             return ["env", f"CUDA_INJECTION64_PATH={self.programs / 'libfloor.so'}", *command]
         return command if tool == BARE else [*command, tool]

@@ -241,6 +241,8 @@ class GpuTest(unittest.TestCase):
         self.check(what, found[0] if found else repr(text[-150:]), found, f"/{pattern}/")
 
     def succeeded(self, run):
+        if "skipped" in (run.printed("check") or ""):
+            self.skipTest(run.printed("check"))
         self.equal("status and own check", (run.status, run.printed("check")), (0, "ok"))
 
     def whole(self, run):

@@ -14,3 +14,16 @@ class Safety(GpuTest):
         sql = """SELECT count(*) FROM shapes WHERE skip_reason IS NULL
                  AND id NOT IN (SELECT shape_id FROM measurements)"""
         self.equal("shapes skipped with no reason", run.value(sql), 0)
+
+
+class SideEffects(GpuTest):
+    def test_managed_variable(self):
+        self.whole(profile("managed_variable", program("managed_variable")))
+
+    def test_heap_memory(self):
+        self.whole(profile("heap_memory", program("side_effects", "heap")))
+
+    def test_device_printf(self):
+        run = profile("device_printf", program("side_effects", "printf"))
+        self.whole(run)
+        self.equal("lines printed", run.stdout.count("from the GPU"), 1)

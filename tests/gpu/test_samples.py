@@ -119,8 +119,6 @@ def profile_sample(words):
 class Samples(GpuTest):
     def judge(self, words):
         run, expected = profile_sample(words), SAMPLES[words]
-        if "skipped" in (run.printed("check") or ""):
-            self.skipTest(run.printed("check"))
         self.whole(run)
         launches = {name: run.launches(name) for name in expected.kernels}
         self.equal("launches", launches, expected.kernels)
