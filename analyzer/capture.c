@@ -4,6 +4,8 @@
 
 #include "analyzer/units.h"
 
+const struct device unknown_device = {.id = -1, .name = "unknown GPU"};
+
 static const struct {
     const char *key;
     size_t offset;
@@ -59,7 +61,7 @@ static struct error *load_devices(sqlite3 *db, struct capture *capture) {
     while (query_next(&rows)) {
         struct device *device = VEC_ADD(&capture->devices);
         device->id = query_int(&rows, 0);
-        device->name = text_copy(query_text_or(&rows, 1, "unknown GPU"));
+        device->name = text_copy(query_text_or(&rows, 1, unknown_device.name));
         int at = 2;
 #define X(column) device->column = query_int(&rows, at++);
         DEVICE_NUMBERS(X)
@@ -96,9 +98,9 @@ static int by_id(const void *id, const void *device) {
 }
 
 const struct device *capture_device(const struct capture *capture, int64_t id) {
-    static const struct device unknown = {.id = -1, .name = "unknown GPU"};
     if (!capture->devices.count)
-        return &unknown;
-    return bsearch(&id, capture->devices.items, capture->devices.count, sizeof unknown, by_id)
-               ?: &unknown;
+        return &unknown_device;
+    const struct device *found =
+        bsearch(&id, capture->devices.items, capture->devices.count, sizeof *found, by_id);
+    return found ?: &unknown_device;
 }

@@ -39,8 +39,8 @@ struct device {
 /* Text that the capture lacks is NULL. */
 struct capture {
     char *command, *host, *gpuprof_version, *cupti_version, *driver_version;
-    char *counters; /* auto, all, sampled or off. */
-    char *source;   /* stalls or memory. */
+    char *counters;         /* auto, all, sampled or off. */
+    char *source;           /* stalls or memory. */
     bool lacks_page_faults; /* They could not be recorded, so their number is unknown. */
     bool complete;
     char *incomplete_reason;
@@ -57,5 +57,7 @@ struct error *capture_load(sqlite3 *db, struct capture **out);
 void capture_destroy(struct capture *capture);
 DEFINE_CLEANUP(struct capture *, capture_destroy)
 
-/* Never NULL: an id that the capture lacks gives a device of which nothing is known. */
+extern const struct device unknown_device;
+
+/* `unknown_device` for an id that the capture lacks. */
 const struct device *capture_device(const struct capture *capture, int64_t id);

@@ -216,6 +216,7 @@ void kernel_set_destroy(struct kernel_set *set) {
     VEC_FREE(&set->shapes);
     VEC_FREE(&set->shapes_by_id);
     VEC_FREE(&set->kernels);
+    free(set->ceilings);
     capture_destroy(set->capture);
     free(set);
 }

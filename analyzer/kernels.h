@@ -76,6 +76,7 @@ struct kernel_set {
     struct launch_stats stats; /* Of all launches. */
     double measured_ns;        /* The GPU time that measurements stand for. */
     VEC(struct shape *) shapes_by_id;
+    struct device_ceilings *ceilings; /* See `roofline_device_ceilings`. */
 };
 
 struct error *kernel_set_load(sqlite3 *db, struct kernel_set **out);

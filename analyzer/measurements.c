@@ -2,6 +2,9 @@
 
 #include "analyzer/metric_inputs.h"
 
+/* For one shape. Each is held against each bucket of its histogram. */
+enum { MAX_MEASUREMENTS = 4096 };
+
 /* A counted launch runs alone on cold caches, and is often the first, so it tends to be the slower
  * one. The margins are for short kernels, whose time is mostly the fixed cost of a launch. */
 static const double SLOWER_RATIO = 1.25, SLOWER_MARGIN_NS = 2000;
@@ -57,6 +60,10 @@ static struct error *load_rows(sqlite3 *db, struct kernel_set *set) {
         struct shape *shape = kernel_set_shape(set, query_int(&rows, 1));
         if (!shape)
             continue;
+        if (shape->measurements.count == MAX_MEASUREMENTS)
+            return error_create(ERROR_INPUT,
+                                "%s is damaged: a kernel shape has over %d measurements",
+                                sqlite3_db_filename(db, "main"), MAX_MEASUREMENTS);
         struct measurement *measurement = NEW(struct measurement, 1);
         *VEC_ADD(&set->measurements) = *VEC_ADD(&shape->measurements) = measurement;
         measurement->id = query_int(&rows, 0);
@@ -115,5 +122,6 @@ struct error *measurements_load(sqlite3 *db, struct kernel_set *set) {
         metrics_evaluate(*measurement);
         roofline_evaluate(*measurement);
     }
+    roofline_gather_ceilings(set);
     return assign_launches(db, set);
 }

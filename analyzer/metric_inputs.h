@@ -16,6 +16,8 @@ struct metric_inputs metric_inputs_of(const struct measurement *measurement);
 /* Fill in a measurement's metrics, and then its roofline. */
 void metrics_evaluate(struct measurement *measurement);
 void roofline_evaluate(struct measurement *measurement);
+/* Once every measurement is evaluated. */
+void roofline_gather_ceilings(struct kernel_set *set);
 
 /* The bytes or operations that a launch puts against a ceiling, and the ceiling's own rate. */
 double ceiling_work(const struct metric_inputs *inputs, enum ceiling ceiling);

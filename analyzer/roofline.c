@@ -168,22 +168,38 @@ void roofline_evaluate(struct measurement *measurement) {
     judge_bound(measurement);
 }
 
-void roofline_device_ceilings(const struct kernel_set *set, const struct device *device,
-                              double ceilings[CEILING_COUNT]) {
-    /* The longer the launch, the more exactly its clocks were measured. */
-    double longest_ns[CEILING_COUNT] = {0};
-    for (enum ceiling ceiling = 0; ceiling < CEILING_COUNT; ceiling++)
-        ceilings[ceiling] = attribute_rate(device, ceiling);
+/* A device's ceilings, each with the duration of the launch that gave it. */
+struct device_ceilings {
+    double rates[CEILING_COUNT], durations_ns[CEILING_COUNT];
+};
+
+static struct device_ceilings *ceilings_of(const struct kernel_set *set,
+                                           const struct device *device) {
+    if (!set->ceilings || device == &unknown_device)
+        return NULL;
+    return &set->ceilings[device - set->capture->devices.items];
+}
+
+void roofline_gather_ceilings(struct kernel_set *set) {
+    set->ceilings = NEW(struct device_ceilings, set->capture->devices.count);
     VEC_FOREACH (item, &set->measurements) {
         const struct measurement *measurement = *item;
-        if (measurement->shape->device != device)
-            continue;
-        for (enum ceiling ceiling = 0; ceiling < CEILING_COUNT; ceiling++) {
+        struct device_ceilings *best = ceilings_of(set, measurement->shape->device);
+        for (enum ceiling ceiling = 0; best && ceiling < CEILING_COUNT; ceiling++) {
             double rate = measurement->roofline.ceilings[ceiling];
-            if (rate > 0 && measurement->duration_ns > longest_ns[ceiling]) {
-                longest_ns[ceiling] = measurement->duration_ns;
-                ceilings[ceiling] = rate;
+            /* The longer the launch, the more exactly its clocks were measured. */
+            if (rate > 0 && measurement->duration_ns > best->durations_ns[ceiling]) {
+                best->durations_ns[ceiling] = measurement->duration_ns;
+                best->rates[ceiling] = rate;
             }
         }
     }
+}
+
+void roofline_device_ceilings(const struct kernel_set *set, const struct device *device,
+                              double ceilings[CEILING_COUNT]) {
+    const struct device_ceilings *best = ceilings_of(set, device);
+    for (enum ceiling ceiling = 0; ceiling < CEILING_COUNT; ceiling++)
+        ceilings[ceiling] = best && best->rates[ceiling] > 0 ? best->rates[ceiling]
+                                                             : attribute_rate(device, ceiling);
 }

@@ -52,6 +52,6 @@ struct kernel_set;
 struct device;
 
 /* From the longest measurement on the device that gives each, else what its attributes give, else
- * NAN. */
+ * NAN. The device is one of the set's, unless the set is all zeros. */
 void roofline_device_ceilings(const struct kernel_set *set, const struct device *device,
                               double ceilings[CEILING_COUNT]);
