@@ -1,5 +1,7 @@
 add_executable(spoolgen spoolgen.c)
 target_link_libraries(spoolgen PRIVATE gpuprof_common)
+add_executable(ingest ingest.c)
+target_link_libraries(ingest PRIVATE gpuprof_collector)
 
 if(GPUPROF_HAVE_CUDA)
   add_library(floor MODULE floor.c)

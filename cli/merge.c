@@ -17,7 +17,7 @@ static struct error *check_not_input(const char *output, char *const *inputs) {
 }
 
 static struct error *merge(const struct arguments *arguments, int *status) {
-    (void)status;
+    *status = 0;
     const char *output = argument_text(arguments, "output");
     TRY(check_not_input(output, arguments->operands));
     CLEANUP(draft_release) struct draft draft = {0};

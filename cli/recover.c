@@ -11,7 +11,7 @@ static struct error *collect(const struct arguments *arguments, sqlite3 *db) {
 }
 
 static struct error *recover(const struct arguments *arguments, int *status) {
-    (void)status;
+    *status = 0;
     CLEANUP(draft_release) struct draft draft = {0};
     TRY(draft_open(&draft, arguments, argument_text(arguments, "output"), "draft"));
     TRY(collect(arguments, draft.db));

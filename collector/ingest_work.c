@@ -92,6 +92,10 @@ static void write_kernel(struct work *work, const struct record_kernel *kernel, 
     struct spool *spool = work->spool;
     struct ingest *ingest = spool->ingest;
     const struct shape *shape = (const void *)spool_lookup(spool, ID_SHAPE, kernel->shape);
+    if (!shape) {
+        spool_reject(spool);
+        return;
+    }
     const struct shape_key *key = map_key(shape);
     struct timing timing = join_call(work, call, kernel->start_ns, kernel->end_ns);
     ROWS_ADD(ingest->rows.launches, shape->id, stream_id(work, key->device, kernel->stream),
@@ -164,10 +168,7 @@ static void add_work(struct work *work, const struct record_header *header, size
 
 void read_kernel(struct spool *spool, const void *record) {
     const struct record_kernel *kernel = record;
-    if (spool_lookup(spool, ID_SHAPE, kernel->shape))
-        add_work(spool->work, record, sizeof *kernel, kernel->correlation);
-    else
-        spool_reject(spool);
+    add_work(spool->work, record, sizeof *kernel, kernel->correlation);
 }
 
 void read_transfer(struct spool *spool, const void *record) {

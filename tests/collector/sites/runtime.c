@@ -4,11 +4,9 @@
 #include <execinfo.h>
 #include <link.h>
 
-#include "common/clock.h"
 #include "tests/collector/script.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC visibility push(default)
 
 struct dim3 {
@@ -52,7 +50,7 @@ static inline __attribute__((always_inline)) int launch(const void *function, st
     return 0;
 }
 
-void **__cudaRegisterFatBinary(void *binary) {
+void **__cudaRegisterFatBinary(void) {
     static void *handle;
     script = script_begin(".");
     atexit(finish);
@@ -60,6 +58,7 @@ void **__cudaRegisterFatBinary(void *binary) {
 }
 
 void __cudaRegisterFunction(void **handle, const char *function, const char *name) {
+    (void)handle;
     kernels[kernel_count].function = function;
     kernels[kernel_count++].name = name;
 }
