@@ -16,12 +16,12 @@ void ledger_destroy(struct ledger *ledger) {
 }
 
 struct account *ledger_account(struct ledger *ledger, int64_t stack, enum memory_kind kind) {
-    struct account_key key = {stack, kind};
+    uint64_t key = (uint64_t)stack * MEMORY_KIND_COUNT + kind;
     struct account *account;
     HASH_FIND(hh, ledger->accounts, &key, sizeof key, account);
     if (!account) {
         account = NEW(struct account, 1);
-        *account = (struct account){.key = key, .ledger = ledger};
+        *account = (struct account){.key = key, .stack = stack, .kind = kind, .ledger = ledger};
         HASH_ADD(hh, ledger->accounts, key, sizeof key, account);
     }
     return account;
@@ -76,7 +76,7 @@ void account_change(struct account *account, int64_t time_ns, int blocks, int64_
     account->most_live = most(account->most_live, account->live.blocks);
     amount_add(&account->live.bytes, blocks * bytes);
     amount_add(&ledger->used_bytes, blocks * bytes);
-    if (account->key.kind == MEMORY_POOLED)
+    if (account->kind == MEMORY_POOLED)
         amount_add(&ledger->pool_used_bytes, blocks * bytes);
     note_change(ledger, time_ns);
 }

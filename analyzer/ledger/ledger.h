@@ -10,13 +10,11 @@ struct holding {
     int64_t blocks, bytes;
 };
 
-struct account_key {
-    int64_t stack, kind;
-};
-
 /* A holder: a row of `memory_holders` in the making. */
 struct account {
-    struct account_key key;
+    uint64_t key;
+    int64_t stack;
+    enum memory_kind kind;
     struct ledger *ledger;
     int64_t id, first_origin;
     int64_t allocations, bytes, most_live;

@@ -6,6 +6,8 @@
 
 /* Use over time is cut into this many steps, unless there are fewer allocations than that. */
 #define USAGE_STEPS 2048
+/* More GPUs than this share their steps. */
+#define DETAILED_DEVICES 8
 #define MAX_FAILURES 100
 
 struct process {
@@ -56,7 +58,10 @@ static struct error *choose_step(struct replay *replay) {
           "SELECT count(*), max(coalesce(free_ns, alloc_ns)) - min(alloc_ns) FROM memory_blocks");
     replay->step_ns = 1;
     if (query_next(&row) && query_int(&row, 0) > USAGE_STEPS)
-        replay->step_ns += query_amount(&row, 1) / USAGE_STEPS;
+        replay->step_ns +=
+            query_amount(&row, 1) / most(USAGE_STEPS * DETAILED_DEVICES /
+                                             most(replay->actors.device_count, DETAILED_DEVICES),
+                                         1);
     return query_finish(&row);
 }
 
@@ -223,8 +228,8 @@ struct error *memory_derive(sqlite3 *db) {
                        "DELETE FROM memory_holders; DELETE FROM memory_failures;"
                        "DELETE FROM memory_failure_holders"));
     CLEANUP(replay_clear) struct replay replay = {.db = db};
-    TRY(choose_step(&replay));
     TRY(actors_load(db, &replay.actors));
+    TRY(choose_step(&replay));
     replay.device_ledgers = NEW(struct ledger *, replay.actors.device_count);
     TRY(load_processes(&replay));
     TRY(load_costs(&replay));

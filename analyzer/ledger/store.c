@@ -17,7 +17,7 @@ static struct error *store_holders(const struct ledger *ledger, sqlite3 *db) {
         QUERY_RESTART(&origin, DB_INT(account->first_origin));
         bool known = query_next(&origin);
         const char *pool = known ? query_text(&origin, 2) : NULL;
-        const char *library = stack_library(&frames, account->key.stack);
+        const char *library = stack_library(&frames, account->stack);
         /* Memory that no call asked for, such as a module's variables, is CUDA's own. */
         if (!known || query_word(&origin, 1, api_class_words, API_CLASS_COUNT) != API_ALLOC)
             library = library ?: "CUDA";
@@ -26,7 +26,7 @@ static struct error *store_holders(const struct ledger *ledger, sqlite3 *db) {
         struct holding leaked =
             owner == OWNER_PROGRAM ? account->proven_unfreed : (struct holding){0};
         QUERY_RUN(&insert, DB_INT(account->id), DB_INT(ledger->id),
-                  DB_TEXT(memory_kind_words[account->key.kind]), DB_ID(account->key.stack),
+                  DB_TEXT(memory_kind_words[account->kind]), DB_ID(account->stack),
                   DB_TEXT(known ? query_text(&origin, 0) : NULL), DB_TEXT(memory_owner_keys[owner]),
                   DB_TEXT(pool ?: library), DB_INT(account->allocations), DB_INT(account->bytes),
                   DB_INT(account->most_live), DB_INT(peak.blocks), DB_INT(peak.bytes),

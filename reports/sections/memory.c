@@ -40,6 +40,17 @@ static void add_totals(struct section *section, const struct memory_totals *tota
                      cell_number(totals->unproven_bytes));
 }
 
+static char *sparkline(const struct memory_space *space) {
+    enum { STEPS = 48, TOP = 8 };
+    static const char *const levels[TOP + 1] = {"_", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    int64_t highs[STEPS];
+    memory_space_profile(space, highs, STEPS);
+    char *line = NEW(char, STEPS * sizeof "█"), *end = line;
+    for (int i = 0; i < STEPS; i++)
+        end = stpcpy(end, levels[(int)ceil(TOP * fmin(highs[i] / fmax(space->peak_bytes, 1), 1))]);
+    return line;
+}
+
 static void add_spaces(const struct report *report, struct section *section,
                        const struct memory *memory) {
     unsigned pools = COLUMN_DETAIL;
@@ -61,13 +72,7 @@ static void add_spaces(const struct report *report, struct section *section,
     struct table *table = SECTION_ADD_TABLE(section, "spaces", NULL, columns);
     table->row_limit = report_row_limit(report);
     VEC_FOREACH (space, &memory->spaces) {
-        static const char *const levels[] = {"_", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-        int64_t highs[48];
-        memory_space_profile(space, highs, COUNT_OF(highs));
-        char line[sizeof "█" * COUNT_OF(highs)], *end = line;
-        for (size_t i = 0; i < COUNT_OF(highs); i++)
-            end = stpcpy(end, levels[(int)ceil((COUNT_OF(levels) - 1) *
-                                               fmin(highs[i] / fmax(space->peak_bytes, 1), 1))]);
+        AUTO_FREE char *line = sparkline(space);
         TABLE_ADD_ROW(table, cell_device(space->device), cell_text(space->name),
                       cell_number(space->peak_bytes), cell_number(space->peak_ns),
                       cell_number(space->peak_reserved_bytes),
