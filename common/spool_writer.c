@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -98,6 +99,8 @@ static void write_all(struct spool_writer *writer, const char *data, size_t size
         writer->errnum = EBADF;
     else if (!within_size_limit(writer->written + size))
         writer->errnum = EFBIG;
+    int cancellation; /* It would end one of the program's threads with our locks held. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     while (size && !writer->errnum) {
         ssize_t written = write(writer->fd, data, size);
         if (written >= 0) {
@@ -108,6 +111,7 @@ static void write_all(struct spool_writer *writer, const char *data, size_t size
             writer->errnum = errno;
         }
     }
+    pthread_setcancelstate(cancellation, NULL);
 }
 
 int spool_writer_flush(struct spool_writer *writer) {

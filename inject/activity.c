@@ -1,16 +1,19 @@
 #include "inject/activity.h"
 
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 #include "common/clock.h"
 #include "gpu/cupti.h"
 #include "inject/activity_records.h"
+#include "inject/audit.h"
 #include "inject/lock.h"
 #include "inject/spool.h"
 #include "inject/thread.h"
 
-enum { BUFFER_BYTES = 1 << 20, POOL_BUFFERS = 32, STUCK_BUFFERS = 128 };
+/* A client that replaces another's buffer callbacks gets that one's buffers too. So ours come from
+ * the heap, where it may free them, and have a size that tells them from its own. */
+enum { BUFFER_BYTES = (1 << 20) - 72 };
+enum { POOL_BUFFERS = 32, STUCK_BUFFERS = 128, BACK_OFF_DIVISOR = 8 };
 static const int64_t STUCK_NS = 10 * NS_PER_S;
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -20,7 +23,7 @@ static atomic_int lent;
 static _Atomic int64_t last_delivery_ns;
 
 static bool started;
-static atomic_bool tracing, unified_ready;
+static atomic_bool tracing, fully_tracing, unified_ready;
 static struct error *_Atomic unified_error;
 
 static uint8_t *take_pooled(void) {
@@ -37,10 +40,7 @@ static bool give_to_pool(uint8_t *buffer) {
 }
 
 static void CUPTIAPI on_buffer_requested(uint8_t **buffer, size_t *size, size_t *max_records) {
-    uint8_t *memory =
-        take_pooled()
-            ?: mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    *buffer = memory == MAP_FAILED ? NULL : memory;
+    *buffer = take_pooled() ?: calloc(1, BUFFER_BYTES);
     *size = *buffer ? BUFFER_BYTES : 0;
     *max_records = 0;
     lent += *buffer != NULL;
@@ -50,11 +50,12 @@ static void count_dropped(void) {
     size_t dropped = 0;
     cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped);
     spool_loss(LOSS_DROPPED, dropped);
+    audit_records_dropped(dropped);
 }
 
 static void CUPTIAPI on_buffer_completed(CUcontext context, uint32_t stream, uint8_t *buffer,
                                          size_t size, size_t used) {
-    (void)context, (void)stream, (void)size;
+    (void)context, (void)stream;
     if (!buffer)
         return;
     if (spool_is_open()) {
@@ -63,10 +64,12 @@ static void CUPTIAPI on_buffer_completed(CUcontext context, uint32_t stream, uin
         count_dropped();
     }
     last_delivery_ns = clock_now_ns();
+    if (size != BUFFER_BYTES)
+        return;
     lent--;
     memset(buffer, 0, used);
     if (!give_to_pool(buffer))
-        munmap(buffer, BUFFER_BYTES);
+        free(buffer);
 }
 
 struct error *activity_start(void) {
@@ -91,12 +94,18 @@ void activity_pause_kernels(bool pause) {
 }
 
 void activity_trace(bool on) {
+    fully_tracing = false;
     tracing = on;
     activity_pause_kernels(false);
     switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on, "Copies");
     switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, on, "Peer copies");
     switch_kind(CUPTI_ACTIVITY_KIND_MEMSET, on, "Memsets");
     switch_kind(CUPTI_ACTIVITY_KIND_OVERHEAD, on, NULL);
+    fully_tracing = on && started;
+}
+
+bool activity_is_tracing(void) {
+    return fully_tracing;
 }
 
 /* These stay on, as they cannot be turned on later; records outside the window are left out. */
@@ -143,7 +152,16 @@ void activity_flush_forced(void) {
     count_dropped();
 }
 
+/* Each flush retires the buffers in use, however empty. Behind a long kernel they pile up, so then
+ * flushes grow rarer, and it takes full buffers to reach the limit. */
 void activity_tick(void) {
+    static int64_t flushed_ns, piling_since_ns;
+    int64_t now_ns = clock_now_ns();
+    if (lent <= POOL_BUFFERS || last_delivery_ns > piling_since_ns)
+        piling_since_ns = now_ns;
+    if (now_ns - flushed_ns < (now_ns - piling_since_ns) / BACK_OFF_DIVISOR)
+        return;
+    flushed_ns = now_ns;
     activity_flush();
     if (lent > STUCK_BUFFERS && clock_now_ns() - last_delivery_ns > STUCK_NS)
         activity_flush_forced();

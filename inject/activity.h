@@ -16,6 +16,8 @@ void activity_expect_unified(void);
 
 /* All kinds of record, for the window of capture. */
 void activity_trace(bool on);
+/* False also while they are being turned on or off. */
+bool activity_is_tracing(void);
 /* Kernel records alone, around one launch. */
 void activity_pause_kernels(bool pause);
 

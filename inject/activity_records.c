@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "gpu/cupti.h"
+#include "inject/audit.h"
 #include "inject/counters/counters.h"
 #include "inject/functions.h"
 #include "inject/origin.h"
@@ -27,7 +28,7 @@ enum { RECENT_SHAPES = 128 };
 /* The state of converting one buffer. */
 struct batch {
     int64_t now_ns, offset_ns, earlier_offset_ns;
-    uint64_t losses[LOSS_KIND_COUNT], eager_kernels;
+    uint64_t losses[LOSS_KIND_COUNT], eager_kernels, graph_kernels;
     /* Within a buffer, a name's address stands for the name. */
     struct {
         const char *name;
@@ -37,8 +38,6 @@ struct batch {
     size_t used;
     _Alignas(8) char records[8192];
 };
-
-static _Atomic uint64_t eager_kernels;
 
 /* CUPTI stamps records with the wall clock, which can be set while we run. */
 static void read_clocks(struct batch *batch) {
@@ -134,7 +133,7 @@ static void convert_kernel(struct batch *batch, const kernel_record *from) {
                                    shape->id, from->streamId, .graph = from->graphId};
     enum loss_kind loss =
         read_times(batch, from->start, from->end, &record.start_ns, &record.end_ns);
-    batch->eager_kernels += !record.graph;
+    ++*(record.graph ? &batch->graph_kernels : &batch->eager_kernels);
     if (shape->kernel)
         counters_kernel_ran(shape->kernel, &record);
     add(batch, &record, sizeof record, record.start_ns ? LOSS_KIND_COUNT : loss);
@@ -262,6 +261,7 @@ static void convert_overhead(struct batch *batch, const CUpti_ActivityOverhead3 
     struct record_span record = {RECORD_HEADER(RECORD_SPAN, record_span)};
     switch (from->overheadKind) {
     case CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER:
+    case CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING:
     case CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING:
         record.kind = SPAN_MODULE_LOAD;
         break;
@@ -312,11 +312,7 @@ void activity_records_convert(uint8_t *buffer, size_t size) {
         convert(&batch, record);
     batch.losses[LOSS_INCOMPLETE] += size && result != CUPTI_ERROR_MAX_LIMIT_REACHED;
     write_out(&batch);
-    eager_kernels += batch.eager_kernels;
+    audit_records_came(batch.eager_kernels, batch.graph_kernels);
     for (int kind = 0; kind < LOSS_KIND_COUNT; kind++)
         spool_loss(kind, batch.losses[kind]);
-}
-
-uint64_t activity_records_eager_kernels(void) {
-    return eager_kernels;
 }

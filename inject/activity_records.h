@@ -5,6 +5,3 @@
 #include <stdint.h>
 
 void activity_records_convert(uint8_t *buffer, size_t size);
-
-/* How many kernels outside graphs have been recorded. */
-uint64_t activity_records_eager_kernels(void);

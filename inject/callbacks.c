@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "inject/activity.h"
 #include "inject/api.h"
+#include "inject/audit.h"
 #include "inject/contexts.h"
 #include "inject/functions.h"
 #include "inject/hazards.h"
@@ -44,6 +45,7 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
     const struct api_rule *rule = api->rule;
     bool is_memory = rule->api_class == API_ALLOC || rule->api_class == API_FREE;
     thread->recording = rule->api_class != API_UNRECORDED && window_is_open();
+    thread->traced = activity_is_tracing();
     if (thread->recording || is_memory) {
         uint32_t name = atomic_load_explicit(&api->name_id, memory_order_relaxed);
         thread->origin = origin_here(thread, name ?: (api->name_id = spool_string(api->name)),
@@ -58,6 +60,9 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
                                    .thread = thread});
     thread->launching =
         rule->form && launch_read(&thread->launch, data, rule->form, api->per_thread_default);
+    if (api->per_thread_default ||
+        (thread->launching && thread->launch.stream == CU_STREAM_PER_THREAD))
+        hazards_thread_stream_used();
     if (thread->launching) {
         recognise(thread);
         if (thread->recording && !thread->launch.captured)
@@ -69,16 +74,23 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
     thread->call_start_ns = clock_now_ns();
 }
 
+/* At the edge of a window, a launch may or may not give a record. */
+static bool was_traced(const struct thread *thread) {
+    return thread->traced && activity_is_tracing();
+}
+
 static void launch_succeeded(struct thread *thread) {
     const struct launch *launch = &thread->launch;
     if (thread->first_of_shape)
         functions_learn(launch->function, launch->name, launch->context);
+    if (launch->captured)
+        audit_graph_has_kernel();
     if (!thread->recording || launch->captured)
         return;
     if (!activity_is_started())
         launch_write_untraced(launch, 0, 0, 0, 0);
-    else if (!thread->counters.untraced)
-        atomic_store_explicit(&thread->launches, thread->launches + 1, memory_order_relaxed);
+    else if (was_traced(thread) && !thread->counters.untraced)
+        audit_kernel_launched(thread);
 }
 
 /* After one of these, the context is dead, and the work in flight will never finish. */
@@ -105,6 +117,8 @@ static void leave(struct thread *thread, const struct api *api, const CUpti_Call
         rule->exit(&call);
     if (thread->launching && call.result == CUDA_SUCCESS)
         launch_succeeded(thread);
+    if (rule->api_class == API_GRAPH_LAUNCH && call.result == CUDA_SUCCESS && was_traced(thread))
+        audit_graph_launched();
     counters_call_exit(thread, call.result);
     if (is_fault(call.result))
         recording_kernel_faulted(call.result);

@@ -11,7 +11,7 @@
 enum { SYMBOL_IS_MANAGED = 4 };
 
 static atomic_uint blocking_streams;
-static atomic_bool any_nonblocking_stream, any_shared;
+static atomic_bool any_nonblocking_stream, any_thread_stream, any_shared;
 
 /* cuStreamCreateWithPriority's parameters begin the same way. */
 void hazards_stream_created(const struct call *call) {
@@ -19,6 +19,11 @@ void hazards_stream_created(const struct call *call) {
         any_nonblocking_stream = true;
     else
         blocking_streams++;
+}
+
+void hazards_thread_stream_used(void) {
+    if (!any_thread_stream)
+        any_thread_stream = true;
 }
 
 void hazards_shared(const struct call *call) {
@@ -61,7 +66,7 @@ void hazards_module_loaded(const void *cubin, size_t size) {
 static bool stream_is_alone(CUstream stream) {
     if (any_nonblocking_stream || stream == CU_STREAM_PER_THREAD)
         return false;
-    return stream == CU_STREAM_LEGACY || blocking_streams == 1;
+    return stream == CU_STREAM_LEGACY || (blocking_streams == 1 && !any_thread_stream);
 }
 
 bool hazards_none(const struct launch *launch) {

@@ -4,6 +4,7 @@
 #include "inject/api.h"
 
 void hazards_stream_created(const struct call *call);
+void hazards_thread_stream_used(void);
 /* From now on, another process, device or API may share memory with this one. */
 void hazards_shared(const struct call *call);
 void hazards_access_set(const struct call *call);

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "inject/audit.h"
 #include "inject/contexts.h"
 #include "inject/counters/counters.h"
 #include "inject/functions.h"
@@ -70,8 +71,10 @@ void hook_capture_end(const struct call *call) {
 void hook_kernel_node(const struct call *call) {
     const CUDA_KERNEL_NODE_PARAMS *node =
         ((const cuGraphAddKernelNode_v2_params *)call->params)->nodeParams;
-    if (call->result == CUDA_SUCCESS)
-        functions_learn(node->func ?: (CUfunction)node->kern, NULL, call->context);
+    if (call->result != CUDA_SUCCESS)
+        return;
+    functions_learn(node->func ?: (CUfunction)node->kern, NULL, call->context);
+    audit_graph_has_kernel();
 }
 
 void hook_profiler_start(const struct call *call) {

@@ -13,12 +13,23 @@ enum { WIDE_NAME_BYTES = 512 };
 
 static const char default_domain[1];
 
+static pthread_mutex_t texts_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table texts;
+
+/* Another thread may have been halfway through adding one. Handles stay good. */
+static void forget_texts_in_child(void) {
+    pthread_mutex_init(&texts_lock, NULL);
+    texts = (struct table){0};
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void) {
+    pthread_atfork(NULL, NULL, forget_texts_in_child);
+}
+
 /* Domains and registered strings are handles to one lasting copy of their text. */
 static void *keep(const char *text) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct table texts;
     size_t size = strlen(text ?: "") + 1;
-    LOCK(&lock);
+    LOCK(&texts_lock);
     void *entry = table_find(&texts, text ?: "", size) ?: table_add(&texts, text ?: "", size, 1);
     return entry ? (void *)table_key(entry) : NULL;
 }

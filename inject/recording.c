@@ -8,9 +8,10 @@
 #include "common/rank.h"
 #include "gpu/device_lock.h"
 #include "inject/activity.h"
-#include "inject/activity_records.h"
+#include "inject/audit.h"
 #include "inject/callbacks.h"
 #include "inject/contexts.h"
+#include "inject/lock.h"
 #include "inject/origin.h"
 #include "inject/ranges.h"
 #include "inject/selection.h"
@@ -41,37 +42,19 @@ static void save(void) {
         say(strerror(errnum));
 }
 
-/* CUPTI does not say when another client has taken its records, so they are checked against the
- * launches. The edges of a window make that count uncertain. */
-static void check_all_arrived(void) {
-    static uint64_t reported;
-    uint64_t launches = 0, arrived = activity_records_eager_kernels() + reported;
-    THREAD_FOREACH(thread)
-    launches += thread->launches_before_finish;
-    if (launches > arrived && !window_is_limited()) {
-        reported += launches - arrived;
-        spool_loss(LOSS_DROPPED, launches - arrived);
-        if (!faulted)
-            spool_notice(
-                true, "Some kernels were launched but CUPTI gave no record of them. If the "
-                      "program uses CUPTI itself, as torch.profiler and Proton do, that got them.");
-    }
-    if (!callbacks_are_alive())
-        spool_notice(true,
-                     "CUPTI was shut down by the program, or by a profiler inside it, so what "
-                     "came after that was not recorded.");
-}
-
 static void finish_now(void) {
     if (tracing) {
-        THREAD_FOREACH(thread)
-        thread->launches_before_finish = thread->launches;
+        struct audit audit = audit_begin();
         counters_finish(faulted ? 0 : LAST_WORK_PATIENCE_NS);
         if (settings.source)
             source_finish();
         activity_flush_forced();
         counters_report();
-        check_all_arrived();
+        audit_finish(&audit, faulted);
+        if (!callbacks_are_alive())
+            spool_notice(true, "CUPTI was shut down by the program, or by a profiler inside it, so "
+                               "what came after that was not recorded.");
+        window_explain();
     }
     ranges_end_all();
     window_finish();
@@ -212,7 +195,8 @@ bool recording_is_ours(void) {
 }
 
 void recording_finish(enum ending ending) {
-    if (!ours || getpid() != process || atomic_exchange(&finished, true))
+    /* A signal handler that interrupted us would wait for its own lock. It ends as a kill does. */
+    if (!ours || getpid() != process || lock_is_held() || atomic_exchange(&finished, true))
         return;
     int errnum = errno;
     asked_ending = ending;
@@ -222,11 +206,12 @@ void recording_finish(enum ending ending) {
 }
 
 void recording_resume(void) {
-    if (!ours || getpid() != process)
+    if (!ours || getpid() != process || lock_is_held())
         return;
     int errnum = errno;
     SPOOL_PUT(RECORD_END, record_end, .ending = ENDING_EXEC, .withdrawn = true,
               .time_ns = clock_now_ns());
+    spool_flush();
     finished = false;
     errno = errnum;
 }

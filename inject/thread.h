@@ -51,6 +51,7 @@ struct thread {
     uint32_t origin;
     int64_t call_start_ns;
     bool recording;
+    bool traced;         /* CUPTI was recording GPU work when it began. */
     bool first_of_shape; /* The launch was not in `recent`. */
     struct block_name freeing;
     uint64_t freeing_serial;
@@ -60,7 +61,6 @@ struct thread {
     struct thread_counters counters;
 
     _Atomic uint64_t launches; /* Those that must give a kernel record. */
-    uint64_t launches_before_finish;
     struct table stacks, origins;
     struct known_stack *likely_stacks[THREAD_LIKELY_STACKS][2]; /* Point into `stacks`. */
 

@@ -8,7 +8,7 @@
 #include "inject/settings.h"
 #include "inject/spool.h"
 
-static atomic_bool is_open, requested;
+static atomic_bool is_open, requested, ever_requested;
 static atomic_flag updating = ATOMIC_FLAG_INIT;
 static _Atomic int64_t closed_ns; /* 0 if it has never been open. */
 static int64_t first_open_ns;
@@ -64,6 +64,7 @@ void window_update(void) {
 
 void window_request(bool open) {
     requested = open;
+    ever_requested |= open;
     /* The other updater may be inside CUPTI, so do not wait for ever: the next tick catches up. */
     int64_t deadline_ns = clock_now_ns() + NS_PER_S;
     while (atomic_flag_test_and_set(&updating)) {
@@ -81,4 +82,13 @@ void window_finish(void) {
     int64_t now_ns = clock_now_ns();
     record_gap(now_ns);
     closed_ns = now_ns;
+}
+
+void window_explain(void) {
+    if (first_open_ns || !window_is_limited())
+        return;
+    spool_notice(false, "The window of capture never opened in a process that %s.",
+                 settings.profiler_api && !ever_requested
+                     ? "did not call cudaProfilerStart, which --profiler-api waits for"
+                     : "did its work before --delay had passed");
 }

@@ -17,3 +17,5 @@ void window_update(void);
 void window_request(bool open);
 /* Records the time since it last closed, for the end of the process. */
 void window_finish(void);
+/* Writes a notice if the window never opened. */
+void window_explain(void);

@@ -10,7 +10,7 @@ add_executable(e2e_app ${sources})
 target_link_libraries(e2e_app PRIVATE double_driver)
 # Each call keeps a line and a frame of its own.
 target_compile_options(e2e_app PRIVATE -g -O0)
-set_target_properties(e2e_app PROPERTIES OUTPUT_NAME app)
+set_target_properties(e2e_app PROPERTIES OUTPUT_NAME app ENABLE_EXPORTS ON)
 
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 foreach(suite IN LISTS suites)

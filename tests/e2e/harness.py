@@ -20,6 +20,11 @@ APP = str(BUILD / "tests/e2e/app")
 DRIVER = BUILD / "tests/double/driver"
 CUPTI = BUILD / "tests/double/cupti"
 SANITIZED = b"libasan" in Path(APP).read_bytes()
+# The library comes before the sanitizer's; crashes are to look like crashes; freed memory is not to
+# pass for growth; and the leak checker misreads glibc's thread-locals of libraries loaded later.
+ASAN_OPTIONS = (
+    "verify_asan_link_order=0:handle_segv=0:quarantine_size_mb=8:intercept_tls_get_addr=0"
+)
 PATIENCE = 60  # Seconds. Only a hang takes this long.
 
 
@@ -101,8 +106,7 @@ class Case(unittest.TestCase):
             "DOUBLE_CUPTI": str(CUPTI / "libcupti.so.13"),
             "DOUBLE_STATE": str(self.folder / "state"),
             "TMPDIR": str(self.folder / "tmp"),
-            # The library comes before the sanitizer's, and crashes are to look like crashes.
-            "ASAN_OPTIONS": "verify_asan_link_order=0:handle_segv=0:quarantine_size_mb=8",
+            "ASAN_OPTIONS": ASAN_OPTIONS,
             **{key: str(value) for key, value in settings.items()},
         }
 

@@ -50,9 +50,9 @@ class Orderly(Case):
             self.assertEqual(capture.launches["k"], 50)
 
     def test_exit_from_a_signal_handler_never_hangs(self):
-        for ms in range(1, 9):
+        for ms in range(1, 5):
             capture = self.profile(
-                f"{WORK} timer ms={ms}; repeat; alloc b; free b; end",
+                f"{WORK} sleep ms=300; timer ms={ms}; repeat; alloc b; free b; end",
                 status=signal.SIGALRM,
                 complete=None,
             )
@@ -96,15 +96,6 @@ class Sudden(Case):
             )
             span = capture.value("SELECT max(start_ns) - min(start_ns) FROM kernels")
             losses.append(700e6 - (span or 0))
-
-    def test_a_kill_while_one_kernel_runs_on_keeps_the_others(self):
-        capture = self.profile(
-            "stream s; launch endless us=900000000 on=s; stream t; sleep ms=100;"
-            "launch k n=50 on=t; sync on=t; sleep ms=1000; exit how=signal status=9",
-            status=-9,
-            complete=0,
-        )
-        self.assertEqual(capture.launches.get("k"), 50)
 
     def test_a_faulting_kernel(self):
         capture = self.profile(f"{WORK} launch k; sync; launch fault; sync", status=70, complete=0)

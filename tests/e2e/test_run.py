@@ -25,8 +25,8 @@ class Launcher(Case):
 
     def test_the_users_own_preload_is_kept(self):
         command = ["sh", "-c", 'echo "$LD_PRELOAD" "$LD_LIBRARY_PATH"']
-        out = self.profile_command(command, LD_PRELOAD="libm.so.6", complete=None).out.split()
-        self.assertIn("libm.so.6", " ".join(out[:-1]))
+        out = self.profile_command(command, LD_PRELOAD="libutil.so.1", complete=None).out.split()
+        self.assertIn("libutil.so.1", " ".join(out[:-1]))
         self.assertEqual(out[-1], self.environment()["LD_LIBRARY_PATH"])
 
     def test_no_environment_value_is_stored(self):

@@ -48,9 +48,18 @@ static void threads(const struct step *step) {
                                         : pthread_join(started[i], NULL));
 }
 
+static bool is_child;
+
+/* What the parent's other threads hold looks leaked in a child. */
+DOUBLE_EXPORT int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void) {
+    return is_child;
+}
+
 static void child(const struct step *step) {
     pid_t pid = fork();
     if (!pid) {
+        is_child = true;
         run_steps(step->body);
         exit(0);
     }
