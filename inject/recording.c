@@ -23,6 +23,8 @@
 static const int64_t TICK_NS = 50 * NS_PER_MS;
 static const int64_t LAST_WORK_PATIENCE_NS = 500 * NS_PER_MS;
 static const int64_t FINISH_PATIENCE_NS = 10 * NS_PER_S;
+/* For a signal handler that has interrupted a driver call, which may hold a lock that we need. */
+static const int64_t INTERRUPTED_PATIENCE_NS = 750 * NS_PER_MS;
 
 static atomic_bool started, ours, finished, faulted;
 static bool tracing; /* CUPTI is loaded and ours. */
@@ -201,7 +203,7 @@ void recording_finish(enum ending ending) {
     int errnum = errno;
     asked_ending = ending;
     sem_post(&finish_asked);
-    wait_on(&finish_done, FINISH_PATIENCE_NS);
+    wait_on(&finish_done, thread_is_in_call() ? INTERRUPTED_PATIENCE_NS : FINISH_PATIENCE_NS);
     errno = errnum;
 }
 

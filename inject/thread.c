@@ -67,6 +67,10 @@ struct thread *thread_self(void) {
     return self;
 }
 
+bool thread_is_in_call(void) {
+    return self && self->depth > 0;
+}
+
 void thread_become_internal(void) {
     is_internal = true;
 }

@@ -80,6 +80,9 @@ struct thread {
  * has run out. */
 struct thread *thread_self(void);
 
+/* Whether the calling thread is inside a driver call. Safe in a signal handler. */
+bool thread_is_in_call(void);
+
 /* Makes the calling thread the library's own, whose driver calls are not recorded. */
 void thread_become_internal(void);
 

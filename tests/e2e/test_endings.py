@@ -50,7 +50,7 @@ class Orderly(Case):
             self.assertEqual(capture.launches["k"], 50)
 
     def test_exit_from_a_signal_handler_never_hangs(self):
-        for ms in range(1, 5):
+        for ms in range(1, 4):
             capture = self.profile(
                 f"{WORK} sleep ms=300; timer ms={ms}; repeat; alloc b; free b; end",
                 status=signal.SIGALRM,

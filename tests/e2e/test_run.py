@@ -7,8 +7,8 @@ from harness import APP, CUPTI, GPUPROF, SANITIZED, Case, steps
 
 class Launcher(Case):
     def test_by_default_it_writes_a_database_and_a_page_and_leaves_nothing_else(self):
-        process = self.call(GPUPROF, "run", "--cupti", CUPTI, APP, "launch k", "sync")
-        stem = f"gpuprof-app-{process.pid}"
+        started = self.start([GPUPROF, "run", "--cupti", CUPTI, APP, "launch k", "sync"])
+        process, stem = self.finish(started), f"gpuprof-app-{started.pid}"
         self.assertEqual(self.files(), [f"{stem}.db", f"{stem}.html"], process.stderr)
         self.assertIn(f"{stem}.db", process.stderr)
         self.assertNotIn("\x1b", process.stderr)
