@@ -37,13 +37,15 @@ static double covered_ns(const struct kernel_pair *pair) {
         VEC_FOREACH (measurement, &shapes->after->measurements)
             if (shape_pair_partner(shapes, measurement))
                 ns += measurement->launches * measurement->duration_ns;
-        total_ns += fmin(ns, profile_shape_ns(shapes->after));
+        total_ns += fmin(ns, shapes->after->total_time.value);
     }
     return total_ns;
 }
 
 static void note_if_moved(struct kernel_pair *pair, struct change change) {
-    if (change.trend == TREND_BETTER || change.trend == TREND_WORSE)
+    /* The total says more than the time per launch only where the two disagree. */
+    bool repeats = change.measure == MEASURE_KERNEL_TIME && change.trend == pair->time.trend;
+    if (change.trend > TREND_SAME && !repeats)
         *VEC_ADD(&pair->moved) = change;
 }
 

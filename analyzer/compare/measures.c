@@ -47,6 +47,7 @@ const struct watch watch_table[] = {
     {SCOPE_KERNEL, MEASURE_REGISTERS, {0}, false},
     {SCOPE_KERNEL, MEASURE_SHARED_BYTES, {0}, false},
     {SCOPE_KERNEL, MEASURE_LAUNCHES, {0}, false},
+    {SCOPE_KERNEL, MEASURE_KERNEL_TIME, {0.01}, false},
 };
 const size_t watch_count = COUNT_OF(watch_table);
 

@@ -86,6 +86,8 @@ struct reading *profile_shape_reading(const struct profile_shape *shape, enum me
         return &own->launches;
     case MEASURE_LAUNCH_TIME:
         return &own->time;
+    case MEASURE_KERNEL_TIME:
+        return &own->total_time;
     case MEASURE_REGISTERS:
         return &own->registers;
     case MEASURE_SHARED_BYTES:
@@ -99,20 +101,16 @@ struct reading *profile_shape_reading(const struct profile_shape *shape, enum me
     }
 }
 
-double profile_shape_ns(const struct profile_shape *shape) {
-    return reading_known(shape->time) ? shape->launches.value * shape->time.value : 0;
-}
-
 struct reading profile_kernel_total(const struct profile_kernel *kernel, enum measure measure) {
-    struct reading launches = {0}, time = {0};
-    VEC_FOREACH (shape, &kernel->shapes)
-        reading_add(&launches, shape->launches, 1);
-    if (measure == MEASURE_LAUNCHES)
-        return launches;
-    double divisor = measure == MEASURE_LAUNCH_TIME ? launches.value : 1;
-    VEC_FOREACH (shape, &kernel->shapes)
-        reading_add(&time, shape->time, shape->launches.value / divisor);
-    return time;
+    bool is_mean = measure == MEASURE_LAUNCH_TIME;
+    struct reading sum = {0};
+    double launches = 0;
+    VEC_FOREACH (shape, &kernel->shapes) {
+        reading_add(&sum, *profile_shape_reading(shape, measure),
+                    is_mean ? shape->launches.value : 1);
+        launches += shape->launches.value;
+    }
+    return is_mean ? reading_times(sum, 1 / launches) : sum;
 }
 
 struct reading profile_kernel_worst(const struct profile_kernel *kernel, enum measure measure) {

@@ -44,6 +44,7 @@ struct profile_shape {
     struct launch_key key;
     struct reading launches;
     struct reading time; /* Of one launch, once warm. */
+    struct reading total_time;
     struct reading registers, shared_bytes, local_bytes, occupancy;
     char *skip_reason; /* Why it lacks counters, if known. */
     VEC(struct profile_measurement) measurements;
@@ -96,10 +97,8 @@ void profile_kernel_clear(struct profile_kernel *kernel);
 
 /* Where the shape keeps a measure that needs no counters, or NULL. */
 struct reading *profile_shape_reading(const struct profile_shape *shape, enum measure measure);
-double profile_shape_ns(const struct profile_shape *shape);
 
-/* MEASURE_LAUNCHES, MEASURE_KERNEL_TIME or MEASURE_LAUNCH_TIME, over all shapes. Kernel time, here
- * and for the run, is launches times their warm time. */
+/* MEASURE_LAUNCHES, MEASURE_KERNEL_TIME or MEASURE_LAUNCH_TIME, over all shapes. */
 struct reading profile_kernel_total(const struct profile_kernel *kernel, enum measure measure);
 
 /* The worst that any shape has of a measure that shapes keep. */

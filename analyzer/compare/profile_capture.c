@@ -43,6 +43,9 @@ static void add_shape(struct profile_kernel *kernel, const struct shape *from,
     shape->key.twin = from->id; /* Until `number_twins`. */
     shape->launches = reading_of(from->stats.launches, 0);
     shape->time = shape_time(blocks, from);
+    if (shape->time.runs && isfinite(from->stats.total_ns))
+        shape->total_time =
+            total_time(from->stats.total_ns, from->stats.timed_launches, shape->time);
     shape->registers = reading_of(from->registers, 0);
     shape->shared_bytes =
         reading_of((double)from->static_shared_bytes + from->dynamic_shared_bytes, 0);
@@ -143,6 +146,9 @@ static char *describe_flaw(const struct profile *profile, const struct capture *
         return text_format("%s is incomplete: %s", path,
                            capture->incomplete_reason ?: "recording did not reach its end");
 
+    if (capture->source && !strcmp(capture->source, "memory"))
+        return text_format("%s was made with --source memory, which records no times or copies",
+                           path);
     if (isnan(capture->exit_status))
         return text_format("%s does not say whether the program succeeded; record it with "
                            "`gpuprof run`",

@@ -79,8 +79,10 @@ void profile_merge(struct profile *profile, struct profile *other) {
     merge_subjects(&profile->sites, &other->sites, profile->runs);
     MERGE_SORTED(&profile->kernels, &other->kernels, profile_kernel_compare, join_kernels);
     VEC_FOREACH (kernel, &profile->kernels)
-        VEC_FOREACH (shape, &kernel->shapes)
+        VEC_FOREACH (shape, &kernel->shapes) {
             count_absences(&shape->launches, profile->runs);
+            count_absences(&shape->total_time, profile->runs);
+        }
 }
 
 struct error *profile_from_captures(char *const *paths, size_t count, struct profile **out) {

@@ -12,6 +12,8 @@
 #define TRIM_PARTS 6
 /* The relative scatter assumed for one launch, where there are too few to show their own. */
 #define LAUNCH_NOISE 0.03
+/* The relative scatter assumed for time that the warm time does not explain: warm-up and stalls. */
+#define COLD_NOISE 0.4
 /* How many runs' worth of evidence the stated noise counts for. */
 #define PRIOR_FREEDOM 12
 
@@ -112,6 +114,11 @@ struct reading steady_time(const struct time_block *blocks, size_t count) {
     struct reading time = trimmed_mean(means, batches);
     time.error = hypot(time.error, time.value * LAUNCH_NOISE / all_launches);
     return time;
+}
+
+struct reading total_time(double total_ns, double launches, struct reading steady) {
+    double cold_ns = total_ns - launches * steady.value;
+    return reading_of(total_ns, hypot(launches * steady.error, COLD_NOISE * cold_ns));
 }
 
 struct ratio time_ratio(struct reading before, struct reading after, double noise, double risk) {

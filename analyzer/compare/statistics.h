@@ -37,6 +37,9 @@ void reading_add(struct reading *sum, struct reading part, double times);
  * ran. Neighbouring launches need not be independent. */
 struct reading steady_time(const struct time_block *blocks, size_t count);
 
+/* The plain sum of the times of launches whose warm time is `steady`. */
+struct reading total_time(double total_ns, double launches, struct reading steady);
+
 /* New over old, with its interval. */
 struct ratio {
     double value, low, high;

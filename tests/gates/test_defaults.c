@@ -39,6 +39,16 @@ static void slowdown_is_seen_through_another_shape_or_name(void **state) {
            "the new kernel other");
 }
 
+static void first_launches_count_in_the_total_alone(void **state) {
+    (void)state;
+#define FIRST_LAUNCH_TAKES(ns)                                                  \
+    "UPDATE shape_totals SET total_ns = total_ns + " #ns " WHERE shape_id = 1;" \
+    "UPDATE shape_blocks SET total_ns = total_ns + " #ns " WHERE shape_id = 1 AND position = 0"
+    EXPECT(CHANGED(.sql = FIRST_LAUNCH_TAKES(5000000)), 0, "10.2 ms 15.2 ms");
+    EXPECT(CHANGED(.sql = FIRST_LAUNCH_TAKES(500000000)), 1, "1 failed", "run: kernel_time",
+           "kernel copy");
+}
+
 static void fails_on_counters(void **state) {
     (void)state;
     EXPECT(CHANGED(.sectors_per_request = 8), 1, "load_sectors_per_request 4.00 → 8.00");
@@ -80,6 +90,7 @@ static void missing_evidence_never_passes(void **state) {
            2, "time cannot be judged");
     EXPECT(CHANGED(.sql = "DELETE FROM shape_totals; DELETE FROM transfer_totals"), 2,
            "no GPU work");
+    EXPECT(CHANGED(.sql = "INSERT INTO capture VALUES ('source', 'memory')"), 2, "--source memory");
     EXPECT(CHANGED(.sql = "UPDATE devices SET name = 'Other'"), 2, "different card", "Other");
     EXPECT(CHANGED(.copy_launches = 101, .sql = "UPDATE devices SET name = 'Other'"), 1);
 }
@@ -142,6 +153,7 @@ int main(void) {
         cmocka_unit_test(passes_what_is_no_worse),
         cmocka_unit_test(slowdown_names_kernel_site_values_and_counter),
         cmocka_unit_test(slowdown_is_seen_through_another_shape_or_name),
+        cmocka_unit_test(first_launches_count_in_the_total_alone),
         cmocka_unit_test(fails_on_counters),
         cmocka_unit_test(fails_on_counts_and_names_the_line),
         cmocka_unit_test(missing_evidence_never_passes),
