@@ -66,11 +66,14 @@ static void trace_steps(struct query *insert, struct study *study, enum knob kno
 
 static struct study *study_of(struct study **studies, struct query *insert,
                               const struct shape *shape) {
-    struct resources resources = {shape->device,
-                                  {fmax(0, fmin(shape_block_threads(shape), INT32_MAX)),
-                                   shape->registers, shape_shared_bytes(shape)},
-                                  shape->carveout_pct,
-                                  shape->cache_config};
+    struct resources resources;
+    memset(&resources, 0, sizeof resources);
+    resources.device = shape->device;
+    resources.settings[KNOB_BLOCK_SIZE] = fmax(0, fmin(shape_block_threads(shape), INT32_MAX));
+    resources.settings[KNOB_REGISTERS] = shape->registers;
+    resources.settings[KNOB_SHARED_BYTES] = shape_shared_bytes(shape);
+    resources.carveout_pct = shape->carveout_pct;
+    resources.cache_config = shape->cache_config;
     struct study *study;
     HASH_FIND(hh, *studies, &resources, sizeof resources, study);
     if (study)

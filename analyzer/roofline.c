@@ -132,16 +132,16 @@ static void judge_bound(struct measurement *measurement) {
     bool issues_arithmetic = metrics[METRIC_COMPUTE_PCT].value >= BOUND_PCT;
     const struct {
         enum metric metric;
-        const char *name;
         enum bound bound;
+        const char *name;
     } units[] = {
-        {METRIC_DRAM_PCT, ceiling_titles[CEILING_DRAM], BOUND_MEMORY},
-        {METRIC_L2_PCT, ceiling_titles[CEILING_L2], BOUND_MEMORY},
-        {METRIC_L1_PCT, "L1", BOUND_MEMORY},
-        {METRIC_SHARED_PCT, "shared", BOUND_MEMORY},
-        {METRIC_COMPUTE_PCT, precision, BOUND_COMPUTE},
-        {METRIC_FP64_PIPE, ceiling_titles[CEILING_FP64], BOUND_COMPUTE},
-        {METRIC_ISSUE_PCT, issues_arithmetic ? precision : "instructions", BOUND_COMPUTE},
+        {METRIC_DRAM_PCT, BOUND_MEMORY, ceiling_titles[CEILING_DRAM]},
+        {METRIC_L2_PCT, BOUND_MEMORY, ceiling_titles[CEILING_L2]},
+        {METRIC_L1_PCT, BOUND_MEMORY, "L1"},
+        {METRIC_SHARED_PCT, BOUND_MEMORY, "shared"},
+        {METRIC_COMPUTE_PCT, BOUND_COMPUTE, precision},
+        {METRIC_FP64_PIPE, BOUND_COMPUTE, ceiling_titles[CEILING_FP64]},
+        {METRIC_ISSUE_PCT, BOUND_COMPUTE, issues_arithmetic ? precision : "instructions"},
     };
     size_t busiest = 0;
     for (size_t i = 1; i < COUNT_OF(units); i++)

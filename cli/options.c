@@ -57,7 +57,7 @@ static struct error *unknown_option(const struct command *command, const char *w
 }
 
 static int choice_index(const struct option_info *option, const char *text) {
-    for (int i = 0; option->choices[i]; i++)
+    for (int i = 0; option->choices && option->choices[i]; i++)
         if (strcasecmp(text, option->choices[i]) == 0)
             return i;
     return -1;

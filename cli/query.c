@@ -62,7 +62,7 @@ static struct error *prepare(sqlite3 *db, const char *sql, struct query *query) 
 static struct error *run_query(const struct arguments *arguments, int *status) {
     static void (*const writers[])(struct query *, FILE *) = {result_write_text, result_write_csv,
                                                               result_write_json};
-    (void)status;
+    *status = EXIT_SUCCESS;
     AUTO_CLOSE_DB sqlite3 *db = NULL;
     TRY(db_open_capture(arguments->operands[0], &db));
     TRY(db_admit_user_sql(db, capture_schema));
@@ -81,10 +81,11 @@ const struct command command_query = {
     .operands = "FILE SQL",
     .description =
         "Runs one SQLite SELECT statement on a capture, which it never changes. The views are "
-        "capture, kernels, memcpys, memsets, api_calls, ranges, allocations, page_faults, "
+        "capture, kernels, kernel_totals, memcpys, memsets, api_calls, ranges, allocations, "
+        "page_faults, "
         "migrations, kernel_metrics, source_metrics and findings. Times are nanoseconds since the "
         "run began.",
-    .examples = "gpuprof query app.db 'SELECT name, sum(duration_ns) FROM kernels GROUP BY name'\n"
+    .examples = "gpuprof query app.db 'SELECT * FROM kernel_totals ORDER BY total_ns DESC'\n"
                 "gpuprof query app.db --format csv 'SELECT * FROM kernel_metrics'",
     .options =
         (const struct option_info[]){

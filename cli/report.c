@@ -101,7 +101,7 @@ static struct error *open_in_browser(const char *path) {
 }
 
 static struct error *run_report(const struct arguments *arguments, int *status) {
-    (void)status;
+    *status = EXIT_SUCCESS;
     enum format format = choose_format(arguments);
     TRY(check_options(arguments, format));
     const char *input = arguments->operands[0], *path = argument_text(arguments, "output");

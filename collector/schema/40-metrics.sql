@@ -48,4 +48,14 @@ FROM (
 LEFT JOIN shapes s ON s.id = v.shape_id
 LEFT JOIN functions f ON f.id = s.function_id;
 
+-- What grouping `kernels` by name gives, at once however many launches there are.
+CREATE VIEW kernel_totals AS
+SELECT f.name, sum(t.launches) AS launches, sum(t.total_ns) AS total_ns,
+  1.0 * sum(t.total_ns) / sum(t.timed_launches) AS mean_ns, min(t.min_ns) AS min_ns,
+  max(t.max_ns) AS max_ns
+FROM shape_totals t
+JOIN shapes s ON s.id = t.shape_id
+JOIN functions f ON f.id = s.function_id
+GROUP BY f.name;
+
 CREATE INDEX measurements_by_shape ON measurements(shape_id);

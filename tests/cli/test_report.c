@@ -89,6 +89,8 @@ static void query_reads_the_views(void **state) {
     assert_string_equal(csv.out, "name,n,site\ncopy(float*),2,main at a.cu:9\nnode,9,\n");
     RUN_GPUPROF(json, "query", app, sql, "--format", "json");
     assert_contains(json.out, "{\"name\": \"node\", \"n\": 9, \"site\": null}");
+    RUN_GPUPROF(totals, "query", app, "SELECT * FROM kernel_totals", "-f", "csv");
+    assert_contains(totals.out, "node,9,900000,100000.0,100000,100000\n");
     RUN_GPUPROF(many, "query", app, "SELECT a.id FROM kernels a, kernels b, kernels c");
     assert_int_equal(strlen(many.out), 3 * (1 + 11 * 11 * 11));
 }
