@@ -82,13 +82,25 @@ static struct error *load_processes(struct replay *replay) {
     return query_finish(&rows);
 }
 
+/* A process that gave the GPU no work left it idle in every call. For one whose work has no times,
+ * as under `--source memory`, that is unknown. */
 static struct error *load_costs(struct replay *replay) {
     replay->costs = NEW(struct call_cost, replay->actors.origin_count);
     QUERY(rows, replay->db,
-          "SELECT c.origin_id, 1.0 * c.total_ns / c.calls, 1.0 * t.exposed_ns / c.calls"
-          " FROM call_totals c"
+          "WITH work AS ("
+          "  SELECT process_id, total(total_ns) AS work_ns FROM ("
+          "    SELECT origin_id, total_ns FROM launch_totals"
+          "    UNION ALL SELECT origin_id, total_ns FROM transfer_totals)"
+          "  JOIN origins o ON o.id = origin_id JOIN threads t ON t.id = o.thread_id"
+          "  GROUP BY process_id)"
+          " SELECT c.origin_id, 1.0 * c.total_ns / c.calls,"
+          "  1.0 * iif(work_ns IS NULL, c.total_ns, x.exposed_ns * (work_ns > 0)) / c.calls"
+          " FROM call_totals c JOIN origins o ON o.id = c.origin_id"
+          " JOIN threads t ON t.id = o.thread_id LEFT JOIN work USING (process_id)"
           " LEFT JOIN (SELECT origin_id, max(exposed_ns) AS exposed_ns FROM origin_times"
-          "  WHERE exposed_ns GROUP BY origin_id) t USING (origin_id)");
+          "  WHERE exposed_ns GROUP BY origin_id) x ON x.origin_id = c.origin_id"
+          " WHERE o.api_class IN (?, ?)",
+          DB_TEXT(api_class_words[API_ALLOC]), DB_TEXT(api_class_words[API_FREE]));
     while (query_next(&rows)) {
         int64_t origin = actor_index(query_int(&rows, 0), replay->actors.origin_count);
         if (origin)

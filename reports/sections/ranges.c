@@ -32,17 +32,19 @@ struct error *section_ranges(const struct report *report, struct section *sectio
     for (size_t i = 0; i < ranges.nodes.count && i < MAX_ROWS; i++) {
         const struct range_node *node = &ranges.nodes.items[i];
         const struct range_work *work = &node->work;
+        bool untimed = work->launches && !work->kernel_ns;
+        struct cell no_times = cell_missing("its kernels have no times");
         static const char dots[] = ". . . . . . . . . . . . ";
         AUTO_FREE char *indented =
             text_format("%.*s%s", 2 * (int)fmin(node->depth, sizeof dots), dots, node->name);
-        TABLE_ADD_ROW(table, cell_name(indented, node->name), cell_number(node->path_id),
-                      cell_number(node->parent_id ?: NAN), cell_number(work->ranges),
-                      cell_number(work->host_ns), cell_number(work->gpu_span_ns),
-                      cell_number(work->kernel_ns), cell_number(work->launches),
-                      cell_number(work->copy_ns), cell_number(work->copy_bytes),
-                      cell_number(work->syncs), cell_number(work->copies),
-                      cell_number(work->memsets), cell_number(work->memset_ns),
-                      cell_number(work->allocations));
+        TABLE_ADD_ROW(
+            table, cell_name(indented, node->name), cell_number(node->path_id),
+            cell_number(node->parent_id ?: NAN), cell_number(work->ranges),
+            cell_number(work->host_ns), untimed ? no_times : cell_number(work->gpu_span_ns),
+            untimed ? no_times : cell_number(work->kernel_ns), cell_number(work->launches),
+            cell_number(work->copy_ns), cell_number(work->copy_bytes), cell_number(work->syncs),
+            cell_number(work->copies), cell_number(work->memsets), cell_number(work->memset_ns),
+            cell_number(work->allocations));
     }
     if (ranges.nodes.count > MAX_ROWS)
         section_add_note(

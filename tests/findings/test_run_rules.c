@@ -106,6 +106,15 @@ static void a_slow_first_round_is_not_a_loop(void **state) {
     assert_int_equal(run.findings.list.count, 0);
 }
 
+static void churn_is_found_without_any_gpu_work(void **state) {
+    (void)state;
+    SCRIPT(run);
+    allocation_in_loop(&run, false);
+    assert_ok(db_execute(run.db, "DELETE FROM launches; DELETE FROM streams"));
+    script_finish(&run);
+    assert_non_null(find_finding(&run.findings, "allocation_in_loop"));
+}
+
 #define PAIR(rule)                                                             \
     {                                                                          \
 #rule, the_flaw_is_found_and_priced, .initial_state = &(struct pair) { \
@@ -124,6 +133,7 @@ int main(void) {
         PAIR(allocation_in_loop),
         cmocka_unit_test(a_wait_for_results_is_not_needless),
         cmocka_unit_test(a_slow_first_round_is_not_a_loop),
+        cmocka_unit_test(churn_is_found_without_any_gpu_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
