@@ -1,5 +1,17 @@
 #include "analyzer/track_types.h"
 
+enum { RECENT_BITS = 16, RECENT_TYPES = 1 << RECENT_BITS, PROBES = 8 };
+
+struct type_key {
+    int64_t source, owner, origin_id, variant, detail, stack_id;
+};
+
+struct known_type {
+    struct type_key key;
+    struct event_type type;
+    bool used;
+};
+
 static const char *const direction_names[DIRECTION_COUNT] = {
     [DIRECTION_NONE] = "Memset",         [DIRECTION_HTOD] = "Host to device",
     [DIRECTION_DTOH] = "Device to host", [DIRECTION_DTOD] = "Device to device",
@@ -20,6 +32,7 @@ static const char *const unified_names[UNIFIED_EVENT_COUNT] = {
 
 void event_types_open(sqlite3 *db, const struct kernel_set *kernels, struct event_types *types) {
     types->kernels = kernels;
+    types->recent = NEW(struct known_type, RECENT_TYPES);
     track_catalog_open(db, &types->catalog);
     types->find_origin = query_prepare(
         db, "SELECT thread_id, api_class, api, stack_id, range_path_id FROM origins WHERE id = ?",
@@ -34,12 +47,7 @@ struct error *event_types_finish(sqlite3 *db, struct event_types *types) {
 }
 
 void event_types_clear(struct event_types *types) {
-    struct event_type *type = types->all;
-    HASH_CLEAR(hh, types->all);
-    for (struct event_type *next; type; type = next) {
-        next = type->hh.next;
-        free(type);
-    }
+    free(types->recent);
     track_catalog_clear(&types->catalog);
     query_release(&types->find_origin);
     query_release(&types->find_range);
@@ -58,9 +66,9 @@ static int range_label(struct event_types *types, int64_t path_id) {
     return query_next(row) ? label(types, "range", query_text_or(row, 0, "Unnamed"), NULL) : -1;
 }
 
-static void describe_call(struct event_types *types, struct event_type *type) {
+static void describe_call(struct event_types *types, int64_t origin_id, struct event_type *type) {
     struct query *row = &types->find_origin;
-    QUERY_RESTART(row, DB_INT(type->key.origin_id));
+    QUERY_RESTART(row, DB_INT(origin_id));
     if (!query_next(row))
         return;
     type->call_track = track_catalog_track(&types->catalog, TRACK_OF_CALLS, query_int(row, 0))->id;
@@ -70,8 +78,8 @@ static void describe_call(struct event_types *types, struct event_type *type) {
         type->range_label = range_label(types, query_int(row, 4));
 }
 
-static int kernel_label(struct event_types *types, struct event_type *type) {
-    const struct shape *shape = kernel_set_shape(types->kernels, type->key.variant);
+static int kernel_label(struct event_types *types, int64_t shape_id, struct event_type *type) {
+    const struct shape *shape = kernel_set_shape(types->kernels, shape_id);
     if (!shape)
         return -1;
     struct track_label *found =
@@ -91,16 +99,17 @@ static int unified_label(struct event_types *types, enum unified_event event, in
 }
 
 /* -1 if the capture does not say. */
-static int label_of(struct event_types *types, struct event_type *type) {
-    int64_t variant = type->key.variant;
+static int label_of(struct event_types *types, const struct type_key *key,
+                    struct event_type *type) {
+    int64_t variant = key->variant;
     if (variant < 0)
         return -1;
-    switch (type->key.source) {
+    switch (key->source) {
     case TRACK_LAUNCHES:
-        return kernel_label(types, type);
+        return kernel_label(types, variant, type);
     case TRACK_TRANSFERS:
         return label(types, direction_words[variant] ?: "memset", direction_names[variant],
-                     type->key.detail ? "pageable" : NULL);
+                     key->detail ? "pageable" : NULL);
     case TRACK_CALLS:
         return type->call_label;
     case TRACK_RANGES:
@@ -109,56 +118,68 @@ static int label_of(struct event_types *types, struct event_type *type) {
     case TRACK_SPANS:
         return label(types, span_kind_words[variant], span_names[variant], NULL);
     default:
-        return unified_label(types, variant, type->key.detail);
+        return unified_label(types, variant, key->detail);
     }
 }
 
-/* Sets `made` if the type is new, and so has yet to be described. */
-static struct event_type *intern(struct event_types *types, const struct event_type_key *key,
-                                 bool *made) {
-    struct event_type *type;
-    HASH_FIND(hh, types->all, key, sizeof *key, type);
-    *made = !type;
-    if (type)
-        return type;
-    type = NEW(struct event_type, 1);
-    type->key = *key;
-    type->id = (int)HASH_COUNT(types->all);
-    type->call_track = type->call_label = type->range_label = -1;
-    type->stack_id = key->stack_id;
-    HASH_ADD(hh, types->all, key, sizeof *key, type);
-    return type;
+/* The slot that holds `key`, or else an unused one for it. */
+static struct known_type *slot_of(struct event_types *types, const struct type_key *key) {
+    const int64_t parts[] = {key->source,  key->owner,  key->origin_id,
+                             key->variant, key->detail, key->stack_id};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = (hash + parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    hash >>= 64 - RECENT_BITS;
+    for (int i = 0; i < PROBES; i++) {
+        struct known_type *slot = &types->recent[(hash + i) % RECENT_TYPES];
+        if (!slot->used || memcmp(&slot->key, key, sizeof *key) == 0)
+            return slot;
+    }
+    struct known_type *slot = &types->recent[(hash + types->count % PROBES) % RECENT_TYPES];
+    slot->used = false;
+    return slot;
 }
 
-int event_type_of_row(struct event_types *types, enum track_source source,
-                      const struct track_row *row) {
-    struct event_type_key key = {source,       row->owner,  row->origin_id,
-                                 row->variant, row->detail, row->stack_id};
-    bool made;
-    struct event_type *type = intern(types, &key, &made);
-    if (!made)
-        return type->id;
+static struct event_type *make_type(struct event_types *types, struct known_type *slot,
+                                    const struct type_key *key) {
+    *slot = (struct known_type){.key = *key, .used = true};
+    slot->type = (struct event_type){.id = types->count++,
+                                     .call_track = -1,
+                                     .call_label = -1,
+                                     .range_label = -1,
+                                     .stack_id = key->stack_id};
+    return &slot->type;
+}
+
+const struct event_type *event_type_of_row(struct event_types *types, enum track_source source,
+                                           const struct track_row *row) {
+    struct type_key key = {source,       row->owner,  row->origin_id,
+                           row->variant, row->detail, row->stack_id};
+    struct known_type *slot = slot_of(types, &key);
+    if (slot->used)
+        return &slot->type;
+    struct event_type *type = make_type(types, slot, &key);
     if (row->origin_id > 0)
-        describe_call(types, type);
+        describe_call(types, row->origin_id, type);
     type->track =
         source == TRACK_CALLS && type->call_track >= 0
             ? type->call_track
             : track_catalog_track(&types->catalog, track_kind_of(source, row), row->owner)->id;
-    type->label = label_of(types, type);
+    type->label = label_of(types, &key, type);
     if (type->label < 0)
         type->label = label(types, "", "Unknown", NULL);
-    return type->id;
+    return type;
 }
 
-int event_type_on_track(struct event_types *types, const struct track *track,
-                        const struct track_label *of_label, int64_t stack_id) {
-    struct event_type_key key = {.source = TRACK_SOURCE_COUNT,
-                                 .owner = track->id,
-                                 .variant = of_label->id,
-                                 .stack_id = stack_id};
-    bool made;
-    struct event_type *type = intern(types, &key, &made);
+const struct event_type *event_type_on_track(struct event_types *types, const struct track *track,
+                                             const struct track_label *of_label, int64_t stack_id) {
+    struct type_key key = {.source = TRACK_SOURCE_COUNT,
+                           .owner = track->id,
+                           .variant = of_label->id,
+                           .stack_id = stack_id};
+    struct known_type *slot = slot_of(types, &key);
+    struct event_type *type = slot->used ? &slot->type : make_type(types, slot, &key);
     type->track = track->id;
     type->label = of_label->id;
-    return type->id;
+    return type;
 }

@@ -48,7 +48,8 @@ static struct error *take_details(sqlite3 *db, struct tracks *tracks, enum track
 }
 
 /* An event with no call, of which only the times and the type are known. */
-static struct track_event plain_event(int type, int64_t start_ns, int64_t duration_ns) {
+static struct track_event plain_event(const struct event_type *type, int64_t start_ns,
+                                      int64_t duration_ns) {
     duration_ns = MAX(track_bounded(duration_ns), 0);
     return (struct track_event){.type = type,
                                 .start_ns = track_bounded(start_ns),
@@ -59,7 +60,8 @@ static struct track_event plain_event(int type, int64_t start_ns, int64_t durati
                                 .count = 1};
 }
 
-static int group_type(struct event_types *types, enum track_kind kind, int64_t owner) {
+static const struct event_type *group_type(struct event_types *types, enum track_kind kind,
+                                           int64_t owner) {
     static const char *const categories[TRACK_KIND_COUNT] = {
         [TRACK_OF_RANGES] = "range",         [TRACK_OF_PROJECTIONS] = "range",
         [TRACK_OF_CALLS] = "launch",         [TRACK_OF_KERNELS] = "kernel",
@@ -83,7 +85,7 @@ static struct error *take_groups(sqlite3 *db, struct tracks *tracks) {
         int kind = query_word(&rows, 1, track_kind_keys, TRACK_KIND_COUNT);
         if (source < 0 || kind < 0)
             continue;
-        int type = group_type(&tracks->types, kind, query_int(&rows, 2));
+        const struct event_type *type = group_type(&tracks->types, kind, query_int(&rows, 2));
         struct track_event event = plain_event(type, query_int(&rows, 3), query_int(&rows, 4));
         event.count = track_bounded(query_int(&rows, 5));
         event.busy_ns = track_bounded(query_int(&rows, 6));
@@ -104,7 +106,7 @@ static struct track_event device_event(struct tracks *tracks, enum track_kind ki
     const struct track *track = track_catalog_track(catalog, kind, span->device);
     const struct track_label *label =
         track_catalog_label(catalog, category, span->cause ?: "Unknown");
-    int type = event_type_on_track(&tracks->types, track, label, stack_id);
+    const struct event_type *type = event_type_on_track(&tracks->types, track, label, stack_id);
     return plain_event(type, span->start_ns, span->duration_ns);
 }
 

@@ -7,7 +7,7 @@
 
 /* An event, or a group of them. */
 struct track_event {
-    int type;
+    const struct event_type *type; /* New if its id has not come before. */
     int64_t start_ns, duration_ns;
     int64_t busy_ns;       /* The duration; a group's sum of them; a gap's idle time. */
     int64_t call_start_ns; /* Of the call that launched it, or DB_NULL. */

@@ -18,7 +18,6 @@ struct prepared {
 /* What lasts until the types are forgotten. The lists are by id. */
 struct batch {
     struct event_types types;
-    const struct event_type *last_type;
     VEC(struct prepared) prepared;
     VEC(const struct track *) tracks;
     VEC(const struct track_label *) labels;
@@ -59,19 +58,15 @@ static void exporter_clear(struct exporter *exporter) {
          item; item = item->hh.next)                                                        \
     *VEC_ADD(list) = item
 
-static void prepare_next_type(struct exporter *exporter) {
+static void prepare_next_type(struct exporter *exporter, const struct event_type *type) {
     struct batch *batch = &exporter->batch;
-    const struct event_type *type = batch->last_type ? batch->last_type->hh.next : batch->types.all;
-    batch->last_type = type;
     CATCH_UP(&batch->tracks, batch->types.catalog.tracks);
     CATCH_UP(&batch->labels, batch->types.catalog.labels);
 
     QUERY_RESTART(&exporter->find_site, DB_INT(type->stack_id));
     const char *site =
         query_next(&exporter->find_site) ? query_text(&exporter->find_site, 0) : NULL;
-    const struct shape *shape = type->key.source == TRACK_LAUNCHES
-                                    ? kernel_set_shape(exporter->kernels, type->shape_id)
-                                    : NULL;
+    const struct shape *shape = kernel_set_shape(exporter->kernels, type->shape_id);
     const struct track_label *label = batch->labels.items[type->label];
     struct prepared *prepared = VEC_ADD(&batch->prepared);
     prepared->lanes = chrome_lanes_of(&exporter->lanes, batch->tracks.items[type->track]);
@@ -86,10 +81,10 @@ static void prepare_next_type(struct exporter *exporter) {
 
 static void write_row(struct exporter *exporter, enum track_source source,
                       const struct track_row *row) {
-    size_t id = event_type_of_row(&exporter->batch.types, source, row);
-    if (id == exporter->batch.prepared.count)
-        prepare_next_type(exporter);
-    const struct prepared *type = &exporter->batch.prepared.items[id];
+    const struct event_type *found = event_type_of_row(&exporter->batch.types, source, row);
+    if ((size_t)found->id == exporter->batch.prepared.count)
+        prepare_next_type(exporter, found);
+    const struct prepared *type = &exporter->batch.prepared.items[found->id];
     struct chrome_lane lane =
         lane_set_place(type->lanes, row->start_ns, row->start_ns + row->duration_ns);
     chrome_slice(exporter->out, lane, type->description, row->start_ns, row->duration_ns, row);

@@ -2,32 +2,27 @@
 
 #include "analyzer/compare/comparison.h"
 #include "reports/formats.h"
-#include "reports/html/events.h"
+#include "reports/html/parts.h"
 
 struct error *html_write_report(sqlite3 *db, const char *path, FILE *out) {
     CLEANUP(kernel_set_destroy_at) struct kernel_set *kernels = NULL;
     TRY(kernel_set_load(db, &kernels));
     CLEANUP(timeline_clear) struct timeline timeline = {0};
     TRY(timeline_load(db, &timeline));
-    CLEANUP(memory_clear) struct memory memory = {0};
-    TRY(memory_load(db, &memory));
-    TRY(memory_load_usage(db, &memory));
 
     const struct report report = {.db = db, .path = path, .kernels = kernels, .by_name = true};
     json_auto_t *page = must(json_object());
+    payload_write_page(out);
     put_run(page, &report, &timeline.whole);
-    put_memory(page, &memory);
     TRY(put_findings(page, db));
     TRY(put_sections(page, &report));
-    TRY(put_kernels(page, &report));
+    TRY(put_kernels(page, &report, out));
+    TRY(put_memory(page, db, out));
     TRY(put_unified(page, db));
-    TRY(put_stacks(page, db));
-    TRY(put_source(page, db));
-    CLEANUP(event_columns_clear) struct event_columns columns = {0};
-    TRY(put_timeline(page, &report, &timeline, &columns));
-
-    payload_write_page(page, out);
-    event_columns_write(&columns, out);
+    TRY(put_stacks(page, db, out));
+    TRY(put_source(page, db, out));
+    TRY(put_timeline(page, &report, &timeline, out));
+    payload_write_json("main", page, out);
     return NULL;
 }
 
@@ -61,6 +56,7 @@ struct error *html_write_diff(const struct comparison *comparison, const struct 
     VEC_FOREACH (section, &document->sections)
         if ((*section)->blocks.count)
             APPEND(sections, section_to_json(*section, PAGE_ROWS));
-    payload_write_page(page, out);
+    payload_write_page(out);
+    payload_write_json("main", page, out);
     return NULL;
 }

@@ -12,8 +12,7 @@ extern const char html_page_head[];
 
 enum {
     LONGEST_VARINT = 10,
-    LINE_BYTES = 3 * 16384, /* Whole groups of three, so that only the last line is padded. */
-    INPUT_STEP = 1 << 30,   /* zlib counts in 32 bits. */
+    BUFFER_BYTES = 3 * 8192, /* Whole groups of three, so that only the end is padded. */
 };
 
 void number_column_add(struct number_column *column, int64_t number) {
@@ -29,40 +28,99 @@ void number_column_add(struct number_column *column, int64_t number) {
     column->size = end - column->bytes;
 }
 
-static void write_line(const unsigned char *bytes, size_t size, FILE *out) {
-    char text[LINE_BYTES / 3 * 4 + 1];
-    fwrite(text, 1, b64_ntop(bytes, size, text, sizeof text), out);
-}
+struct packer {
+    z_stream stream;
+    FILE *out;
+    unsigned char bytes[BUFFER_BYTES];
+};
 
-static void write_block(const char *name, const void *data, size_t size, enum packing packing,
-                        FILE *out) {
-    z_stream stream = {.next_in = data};
+static void packer_open(struct packer *packer, const char *name, enum packing packing, FILE *out) {
+    packer->stream = (z_stream){.next_out = packer->bytes, .avail_out = BUFFER_BYTES};
+    packer->out = out;
     int strategy = packing == PACK_NOISE ? Z_RLE : Z_DEFAULT_STRATEGY;
-    int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 8, strategy);
-    must(status == Z_OK ? &stream : NULL);
+    int status = deflateInit2(&packer->stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 8, strategy);
+    must(status == Z_OK ? packer : NULL);
     fprintf(out, "<script type=\"text/plain\" data-block=\"%s\">", name);
-    while (status == Z_OK) {
-        unsigned char line[LINE_BYTES];
-        stream.next_out = line;
-        stream.avail_out = sizeof line;
-        while (status == Z_OK && stream.avail_out) {
-            size_t rest = size - stream.total_in;
-            stream.avail_in = MIN(rest, INPUT_STEP);
-            status = deflate(&stream, rest > INPUT_STEP ? Z_NO_FLUSH : Z_FINISH);
-        }
-        write_line(line, sizeof line - stream.avail_out, out);
-    }
-    fputs("</script>\n", out);
-    deflateEnd(&stream);
 }
 
-void payload_write_page(const json_t *report, FILE *out) {
-    AUTO_FREE char *text = must(json_dumps(report, JSON_COMPACT | JSON_REAL_PRECISION(9)));
+static void packer_drain(struct packer *packer) {
+    char text[BUFFER_BYTES / 3 * 4 + 1];
+    size_t size = BUFFER_BYTES - packer->stream.avail_out;
+    fwrite(text, 1, b64_ntop(packer->bytes, size, text, sizeof text), packer->out);
+    packer->stream.next_out = packer->bytes;
+    packer->stream.avail_out = BUFFER_BYTES;
+}
+
+static void packer_write(struct packer *packer, const void *data, size_t size) {
+    z_stream *stream = &packer->stream;
+    for (stream->next_in = data; size > 0; size += stream->avail_in) {
+        /* zlib counts in 32 bits. */
+        stream->avail_in = MIN(size, UINT32_MAX);
+        size -= stream->avail_in;
+        deflate(stream, Z_NO_FLUSH);
+        if (stream->avail_out == 0)
+            packer_drain(packer);
+    }
+}
+
+static void packer_write_json(struct packer *packer, const json_t *value) {
+    AUTO_FREE char *text = must(json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(9)));
+    packer_write(packer, text, strlen(text));
+}
+
+static void packer_close(struct packer *packer) {
+    for (int status = Z_OK; status == Z_OK; packer_drain(packer))
+        status = deflate(&packer->stream, Z_FINISH);
+    fputs("</script>\n", packer->out);
+    deflateEnd(&packer->stream);
+}
+
+void payload_write_page(FILE *out) {
     fputs(html_page_head, out);
-    write_block("report", text, strlen(text), PACK_REPEATS, out);
+}
+
+void payload_write_json(const char *name, const json_t *value, FILE *out) {
+    struct packer packer;
+    packer_open(&packer, name, PACK_REPEATS, out);
+    packer_write_json(&packer, value);
+    packer_close(&packer);
 }
 
 void payload_write_column(const char *name, const struct number_column *column,
                           enum packing packing, FILE *out) {
-    write_block(name, column->bytes, column->size, packing, out);
+    struct packer packer;
+    packer_open(&packer, name, packing, out);
+    packer_write(&packer, column->bytes, column->size);
+    packer_close(&packer);
+}
+
+struct list_block {
+    struct packer packer;
+    json_t *item; /* The latest, which has yet to be written. */
+};
+
+struct list_block *list_block_open(const char *name, FILE *out) {
+    struct list_block *list = must(malloc(sizeof *list));
+    list->item = NULL;
+    packer_open(&list->packer, name, PACK_REPEATS, out);
+    packer_write(&list->packer, "[", 1);
+    return list;
+}
+
+json_t *list_block_next(struct list_block *list) {
+    if (!list->item)
+        return list->item = must(json_object());
+    packer_write_json(&list->packer, list->item);
+    packer_write(&list->packer, ",", 1);
+    json_object_clear(list->item);
+    return list->item;
+}
+
+void list_block_close(struct list_block *list) {
+    if (list->item)
+        packer_write_json(&list->packer, list->item);
+    packer_write(&list->packer, "]", 1);
+    packer_close(&list->packer);
+    json_decref(list->item);
+    free(list);
 }

@@ -139,7 +139,7 @@ static struct error *put_durations(json_t *all, sqlite3 *db) {
     return error;
 }
 
-struct error *put_kernels(json_t *page, const struct report *report) {
+struct error *put_kernels(json_t *page, const struct report *report, FILE *out) {
     const struct kernel_set *set = report->kernels;
     json_t *metrics = put_object(page, "metrics");
     for (int i = 0; i < METRIC_COUNT; i++) {
@@ -154,8 +154,9 @@ struct error *put_kernels(json_t *page, const struct report *report) {
     json_t *totals = put_object(page, "totals");
     put_stats(totals, &set->stats);
     PUT_MEMBER(totals, set, measured_ns);
-    json_t *kernels = put_array(page, "kernels"), *curves = put_object(page, "curves");
+    json_t *curves = put_object(page, "curves");
+    LIST_BLOCK(kernels, "kernels", out);
     VEC_FOREACH (kernel, &set->kernels)
-        TRY(put_kernel(append_object(kernels), curves, report->db, *kernel));
+        TRY(put_kernel(list_block_next(kernels), curves, report->db, *kernel));
     return put_durations(put_object(page, "durations"), report->db);
 }

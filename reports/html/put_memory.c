@@ -1,4 +1,5 @@
 /* Who held memory, and how unified memory moved. */
+#include "analyzer/memory.h"
 #include "analyzer/unified.h"
 #include "reports/html/parts.h"
 
@@ -56,23 +57,31 @@ static void put_failure(json_t *object, const struct memory_failure *failure) {
     }
 }
 
-void put_memory(json_t *page, const struct memory *memory) {
-    json_t *object = put_object(page, "memory");
-    PUT_MEMBER(object, &memory->totals, allocations);
-    PUT_MEMBER(object, &memory->totals, peak_bytes);
-    PUT_MEMBER(object, &memory->totals, host_peak_bytes);
-    PUT_MEMBER(object, &memory->totals, leaked_blocks);
-    PUT_MEMBER(object, &memory->totals, leaked_bytes);
-    PUT_MEMBER(object, &memory->totals, unproven_bytes);
-    json_t *spaces = put_array(object, "spaces");
+static void write_spaces(const struct memory *memory, FILE *out) {
+    LIST_BLOCK(spaces, "spaces", out);
     VEC_FOREACH (space, &memory->spaces)
-        put_space(append_object(spaces), space);
-    json_t *holders = put_array(object, "holders");
-    VEC_FOREACH (holder, &memory->holders)
-        put_holder(append_object(holders), holder);
+        put_space(list_block_next(spaces), space);
+}
+
+struct error *put_memory(json_t *page, sqlite3 *db, FILE *out) {
+    CLEANUP(memory_clear) struct memory memory = {0};
+    TRY(memory_load(db, &memory));
+    TRY(memory_load_usage(db, &memory));
+    json_t *object = put_object(page, "memory");
+    PUT_MEMBER(object, &memory.totals, allocations);
+    PUT_MEMBER(object, &memory.totals, peak_bytes);
+    PUT_MEMBER(object, &memory.totals, host_peak_bytes);
+    PUT_MEMBER(object, &memory.totals, leaked_blocks);
+    PUT_MEMBER(object, &memory.totals, leaked_bytes);
+    PUT_MEMBER(object, &memory.totals, unproven_bytes);
     json_t *failures = put_array(object, "failures");
-    VEC_FOREACH (failure, &memory->failures)
+    VEC_FOREACH (failure, &memory.failures)
         put_failure(append_object(failures), failure);
+    write_spaces(&memory, out);
+    LIST_BLOCK(holders, "holders", out);
+    VEC_FOREACH (holder, &memory.holders)
+        put_holder(list_block_next(holders), holder);
+    return NULL;
 }
 
 static void put_traffic(json_t *object, const struct unified_traffic *traffic) {

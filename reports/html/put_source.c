@@ -33,7 +33,7 @@ static void put_lines(json_t *object, const struct source_kernel *kernel) {
     }
 }
 
-struct error *put_source(json_t *page, sqlite3 *db) {
+struct error *put_source(json_t *page, sqlite3 *db, FILE *out) {
     CLEANUP(source_clear) struct source source = {0};
     TRY(source_load(db, &source));
     json_t *object = put_object(page, "source");
@@ -45,8 +45,8 @@ struct error *put_source(json_t *page, sqlite3 *db) {
         PUT_MEMBER(reason, stall->reason, meaning);
         PUT_MEMBER(reason, stall->reason, remedy);
     }
-    json_t *kernels = put_array(object, "kernels");
+    LIST_BLOCK(kernels, "source", out);
     VEC_FOREACH (kernel, &source.kernels)
-        put_lines(append_object(kernels), kernel);
+        put_lines(list_block_next(kernels), kernel);
     return NULL;
 }

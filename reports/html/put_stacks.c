@@ -21,26 +21,35 @@ static struct error *put_flame(json_t *list, sqlite3 *db, const struct stacks *s
     return error;
 }
 
-struct error *put_stacks(json_t *page, sqlite3 *db) {
-    CLEANUP(stacks_clear) struct stacks stacks = {0};
-    TRY(stacks_load(db, &stacks));
-    json_t *frames = put_array(page, "frames");
-    VEC_FOREACH (frame, &stacks.frames) {
-        json_t *object = append_object(frames);
+static void write_frames(const struct stacks *stacks, FILE *out) {
+    LIST_BLOCK(list, "frames", out);
+    VEC_FOREACH (frame, &stacks->frames) {
+        json_t *object = list_block_next(list);
         PUT_MEMBER(object, frame, function);
         PUT_MEMBER(object, frame, file);
         PUT_MEMBER(object, frame, line);
         PUT_MEMBER(object, frame, module);
         PUT_MEMBER(object, frame, is_user);
     }
-    json_t *all = put_object(page, "stacks");
-    VEC_FOREACH (stack, &stacks.list) {
-        json_t *object = put_object(all, FORMATTED(UNIT_ID, (double)stack->id));
+}
+
+static void write_stacks(const struct stacks *stacks, FILE *out) {
+    LIST_BLOCK(list, "stacks", out);
+    VEC_FOREACH (stack, &stacks->list) {
+        json_t *object = list_block_next(list);
+        PUT_MEMBER(object, stack, id);
         PUT_MEMBER(object, stack, site);
         json_t *indexes = put_array(object, "frames");
         VEC_FOREACH (index, &stack->frames)
             APPEND(indexes, *index);
     }
+}
+
+struct error *put_stacks(json_t *page, sqlite3 *db, FILE *out) {
+    CLEANUP(stacks_clear) struct stacks stacks = {0};
+    TRY(stacks_load(db, &stacks));
+    write_frames(&stacks, out);
+    write_stacks(&stacks, out);
     json_t *flames = put_object(page, "flames");
     TRY(put_flame(put_array(flames, "own"), db, &stacks, true));
     return put_flame(put_array(flames, "all"), db, &stacks, false);

@@ -5,17 +5,21 @@
 struct loaded {
     struct kernel_set *kernels;
     struct tracks tracks;
+    VEC(struct event_type) types; /* One for each event. */
     VEC(struct track_event) events;
 };
 
 static void loaded_clear(struct loaded *loaded) {
     tracks_clear(&loaded->tracks);
     kernel_set_destroy(loaded->kernels);
+    VEC_FREE(&loaded->types);
     VEC_FREE(&loaded->events);
 }
 
 static void keep(void *context, const struct track_event *event) {
-    *VEC_ADD(&((struct loaded *)context)->events) = *event;
+    struct loaded *loaded = context;
+    *VEC_ADD(&loaded->events) = *event;
+    *VEC_ADD(&loaded->types) = *event->type;
 }
 
 static void load(sqlite3 *db, struct loaded *loaded) {
@@ -27,10 +31,7 @@ static void load(sqlite3 *db, struct loaded *loaded) {
 
 static const struct event_type *type_of(const struct loaded *loaded,
                                         const struct track_event *event) {
-    const struct event_type *type = loaded->tracks.types.all;
-    while (type->id != event->type)
-        type = type->hh.next;
-    return type;
+    return &loaded->types.items[event - loaded->events.items];
 }
 
 static const struct track *track_with(const struct loaded *loaded, int id) {
@@ -64,7 +65,7 @@ static void a_launch_knows_its_kernel_and_its_call(void **state) {
 
     assert_int_equal(loaded.events.count, 2);
     const struct track_event *event = &loaded.events.items[1];
-    assert_int_equal(event->type, loaded.events.items[0].type);
+    assert_int_equal(loaded.types.items[1].id, loaded.types.items[0].id);
     assert_int_equal(event->duration_ns, 500);
     assert_int_equal(event->call_start_ns, event->start_ns - 70);
     assert_int_equal(event->call_ns, 30);
@@ -160,6 +161,19 @@ static void grouping_keeps_every_total(void **state) {
     }
 }
 
+static void more_types_than_are_remembered_stay_right(void **state) {
+    (void)state;
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(
+        NULL, "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 199999) "
+              "INSERT INTO unified_events(event, start_ns, stack_id) "
+              "SELECT 'cpu_fault', i, 1 + i % 100000 FROM n");
+    CLEANUP(loaded_clear) struct loaded loaded = {0};
+    load(db, &loaded);
+    assert_int_equal(loaded.events.count, 200000);
+    VEC_FOREACH (event, &loaded.events)
+        assert_int_equal(type_of(&loaded, event)->stack_id, 1 + event->start_ns % 100000);
+}
+
 static void a_table_within_the_limit_is_not_grouped(void **state) {
     (void)state;
     AUTO_CLOSE_DB sqlite3 *db = test_capture(NULL, "");
@@ -194,6 +208,7 @@ int main(void) {
         cmocka_unit_test(a_launch_knows_its_kernel_and_its_call),
         cmocka_unit_test(each_table_has_its_tracks),
         cmocka_unit_test(grouping_keeps_every_total),
+        cmocka_unit_test(more_types_than_are_remembered_stay_right),
         cmocka_unit_test(a_table_within_the_limit_is_not_grouped),
         cmocka_unit_test(damaged_rows_stay_within_bounds),
     };

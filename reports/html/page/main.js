@@ -21,7 +21,15 @@ import { present } from "page/widgets/blocks.js";
 
 /** @param {Report} report */
 async function openReport(report) {
-  report.events = await loadEvents(report.timeline);
+  const { memory, source, timeline } = report;
+  const lists = ["kernels", "frames", "stacks", "spaces", "holders", "source", "labels", "sampled"];
+  const [events, kernels, frames, stacks, ...rest] = await Promise.all([
+    loadEvents(timeline),
+    ...lists.map(readJson),
+  ]);
+  Object.assign(report, { events, kernels, frames, stacks: {} });
+  [memory.spaces, memory.holders, source.kernels, timeline.labels, timeline.sampled] = rest;
+  for (const stack of stacks) report.stacks[stack.id] = stack;
   for (const kernel of report.kernels) for (const shape of kernel.shapes) shape.kernel = kernel;
   report.shapes = report.kernels.flatMap(({ shapes }) => shapes);
   report.shapes.sort((a, b) => b.total_ns - a.total_ns);
@@ -53,7 +61,7 @@ function openDiff(diff) {
 }
 
 export async function start() {
-  const data = await readJson("report");
+  const data = await readJson("main");
   if (data.diff) openDiff(data.diff);
   else await openReport(data);
 }

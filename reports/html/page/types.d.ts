@@ -228,10 +228,7 @@ export interface Timeline {
   types: number;
   tracks: Track[];
   processes: { id: number; name: string | null }[];
-  label_names: string[];
-  label_categories: string[];
-  label_functions: Record<number, number>;
-  grouped_labels: number[];
+  labels: { name: string; category: string; grouped?: boolean; function_id?: number }[];
   sampled: {
     device: number;
     title: string;

@@ -1,4 +1,4 @@
-// The timeline's events, as columns. See events.h for how they are coded.
+// The timeline's events, as columns. See put_timeline.c for how they are coded.
 //
 // An event is drawn as a slice on its track. One that holds the call that launched it has a second
 // slice on that call's thread. A slice is named by one number: twice its event's row, plus 1 for

@@ -167,13 +167,8 @@ export class Model {
 
   /** @param {number} id */
   label(id) {
-    const { label_names, label_categories, label_functions, grouped_labels } = this.timeline;
-    return {
-      name: label_names[id],
-      category: label_categories[id],
-      grouped: grouped_labels.includes(id),
-      kernel: this.report.kernelById.get(label_functions[id]),
-    };
+    const label = this.timeline.labels[id];
+    return { ...label, kernel: this.report.kernelById.get(label.function_id ?? 0) };
   }
 
   /** @param {number} slice */

@@ -7,9 +7,10 @@ import { lowerBound } from "page/timeline/lanes.js";
 export function search(model, query) {
   model.matches.clear();
   if (!query) return 0;
-  const matching = Uint8Array.from(model.timeline.label_names, (name, id) =>
-    Number(`${name}\n${model.label(id).kernel?.name ?? ""}`.toLowerCase().includes(query)),
-  );
+  const matching = Uint8Array.from(model.timeline.labels, ({ name, function_id: id }) => {
+    const fullName = id ? model.report.kernelById.get(id)?.name : "";
+    return Number(`${name}\n${fullName}`.toLowerCase().includes(query));
+  });
   let count = 0;
   for (const lane of model.lanes.flat()) {
     const indexes = [];
