@@ -137,12 +137,12 @@ class Run(unittest.TestCase):
             'echo "$LD_PRELOAD" "$GPUPROF_DELAY" "[$GPUPROF_RANGE]"; stat -c %a "$GPUPROF_SPOOL"',
             "--delay=1.5",
             env={
-                "LD_PRELOAD": "libm.so.6",
+                "LD_PRELOAD": "libutil.so.1",
                 "GPUPROF_RANGE": "stale",
                 "ASAN_OPTIONS": "verify_asan_link_order=0",
             },
         )
-        self.assertRegex(self.out, r"^libm.so.6:/.*/libgpuprof_inject.so 1.5 \[\]\n700\n$")
+        self.assertRegex(self.out, r"^libutil.so.1:/.*/libgpuprof_inject.so 1.5 \[\]\n700\n$")
 
     def test_an_installation_whose_path_has_separators(self):
         root, prefix = Path(GPUPROF).parents[1], self.folder / "my tools:1"
