@@ -41,6 +41,7 @@ COMMANDS = {
     "query": "query a.db 'SELECT name, sum(duration_ns) FROM kernels GROUP BY name'",
     "merge": "merge -o out.db a.db b.db",
 }
+INGEST = "(the collector alone)"
 QUICK_COMMANDS = ("report", "gate", "diff", "baseline")
 
 
@@ -83,7 +84,8 @@ def time_commands(build: Build, settings: dict[str, int]) -> dict[str, Cost]:
         folder = Path(scratch)
         make_capture(build, folder, "b.db", {"rank": 1})
         write_spool(build, folder, {**settings, "rank": 0})
-        return {
+        ingest = cost_of([str(build.programs / "ingest"), "spool", "out.db"], folder)
+        return {INGEST: ingest} | {
             name: cost_of([build.gpuprof, *shlex.split(words)], folder)
             for name, words in COMMANDS.items()
         }
@@ -100,8 +102,8 @@ def time_ranks(build: Build, count: int) -> Cost:
 
 
 def launch_targets(costs: dict[str, Cost]) -> list[list[str]]:
-    rate = CAPTURES["launches"]["launches"] / costs["recover"].seconds / 1e6
-    rows = [target_row("Collector, analyses included: million launches a second", rate, 2, True)]
+    rate = CAPTURES["launches"]["launches"] / costs[INGEST].seconds / 1e6
+    rows = [target_row("Collector: million launches a second", rate, 2, True)]
     for command in QUICK_COMMANDS:
         forms = [cost for name, cost in costs.items() if name.split()[0] == command]
         what = f"{command} on 10 million launches, worst format"
@@ -117,7 +119,7 @@ def measure(build: Build, kinds: list[str]) -> list[list[str]]:
         sizes = [{key: n // divisor for key, n in CAPTURES[kind].items()} for divisor in DIVISORS]
         costs = [time_commands(build, size) for size in sizes]
         header = ["Command", *(f"{size[kind]:,} {kind}" for size in sizes)]
-        print_table(header, [[name, *(str(cost[name]) for cost in costs)] for name in COMMANDS])
+        print_table(header, [[name, *(str(cost[name]) for cost in costs)] for name in costs[0]])
         if kind == "launches":
             targets = launch_targets(costs[-1])
     if "ranks" in kinds:
