@@ -221,6 +221,12 @@ void kernel_set_destroy(struct kernel_set *set) {
     free(set);
 }
 
+const char *kernel_set_untraced_reason(const struct kernel_set *set) {
+    bool untraced =
+        strcmp(set->capture->source ?: "", "memory") == 0 && set->stats.timed_launches == 0;
+    return untraced ? "a run with --source memory is not traced" : NULL;
+}
+
 struct shape *kernel_set_shape(const struct kernel_set *set, int64_t id) {
     if (!set->shapes_by_id.count)
         return NULL;

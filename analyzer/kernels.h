@@ -87,6 +87,9 @@ DEFINE_CLEANUP(struct kernel_set *, kernel_set_destroy)
  * launches that it stands for do not count as measured. */
 bool measurement_is_telling(const struct measurement *measurement);
 
+/* Why the capture has no GPU times, copies or faults at all, or NULL if it has them. */
+const char *kernel_set_untraced_reason(const struct kernel_set *set);
+
 /* NULL if there is none. */
 struct shape *kernel_set_shape(const struct kernel_set *set, int64_t id);
 

@@ -6,8 +6,9 @@ struct cell cell_kernel(const struct kernel *kernel) {
 
 void table_add_shape(struct table *table, const struct shape *shape, double launches,
                      double total_ns) {
-    TABLE_ADD_ROW(table, cell_kernel(shape->kernel), cell_number(total_ns), cell_number(launches),
-                  cell_text(shape_label(shape).text), cell_number(shape->id),
+    TABLE_ADD_ROW(table, cell_kernel(shape->kernel),
+                  cell_number(shape->stats.timed_launches > 0 ? total_ns : NAN),
+                  cell_number(launches), cell_text(shape_label(shape).text), cell_number(shape->id),
                   cell_number(shape->device->id), cell_text(site_list_top(&shape->sites)));
 }
 

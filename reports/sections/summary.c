@@ -29,11 +29,13 @@ static void add_run(const struct report *report, struct section *section) {
                      cell_name(capture->devices.count > 1 ? several : NULL, device->name));
 }
 
-static void add_number(struct section *section, const char *key, const char *title, enum unit unit,
-                       double value, const char *shown) {
-    struct cell cell = cell_number(value);
+static struct cell shown_as(struct cell cell, const char *shown) {
     cell.brief = shown;
-    section_add_fact(section, key, title, unit, cell);
+    return cell;
+}
+
+static struct cell traced(double value, const char *why_not) {
+    return why_not ? cell_missing(why_not) : cell_number(value);
 }
 
 static struct error *add_totals(const struct report *report, struct section *section) {
@@ -44,15 +46,20 @@ static struct error *add_totals(const struct report *report, struct section *sec
     AUTO_FREE char *wall =
         text_format("%s, of which the profiler took %s", FORMATTED(UNIT_NS, wall_ns),
                     FORMATTED(UNIT_NS, profiler_ns));
-    add_number(section, "wall_ns", "Wall time", UNIT_NS, wall_ns, profiler_ns > 0 ? wall : NULL);
-    add_number(section, "profiler_ns", NULL, UNIT_NS, profiler_ns, NULL);
+    section_add_fact(section, "wall_ns", "Wall time", UNIT_NS,
+                     shown_as(cell_number(wall_ns), profiler_ns > 0 ? wall : NULL));
+    section_add_fact(section, "profiler_ns", NULL, UNIT_NS, cell_number(profiler_ns));
     AUTO_FREE char *busy =
         text_format("%s, %s of the program's own time", FORMATTED(UNIT_NS, split.busy_ns),
                     FORMATTED(UNIT_PERCENT, percent(split.busy_ns, wall_ns - profiler_ns)));
-    add_number(section, "gpu_busy_ns", "GPU busy", UNIT_NS, split.busy_ns,
-               split.busy_ns > 0 && wall_ns > profiler_ns ? busy : NULL);
-    add_number(section, "launches", "Launches", UNIT_COUNT, kernels->stats.launches, NULL);
-    add_number(section, "kernel_ns", NULL, UNIT_NS, kernels->stats.total_ns, NULL);
+    const char *untraced = kernel_set_untraced_reason(kernels);
+    bool has_share = split.busy_ns > 0 && wall_ns > profiler_ns;
+    section_add_fact(section, "gpu_busy_ns", "GPU busy", UNIT_NS,
+                     shown_as(traced(split.busy_ns, untraced), has_share ? busy : NULL));
+    section_add_fact(section, "launches", "Launches", UNIT_COUNT,
+                     cell_number(kernels->stats.launches));
+    section_add_fact(section, "kernel_ns", NULL, UNIT_NS,
+                     traced(kernels->stats.total_ns, untraced));
     return NULL;
 }
 
@@ -60,18 +67,15 @@ static struct error *add_page_faults(const struct report *report, struct section
     struct unified_totals unified = {0};
     TRY(unified_totals_load(report->db, &unified));
     double gpu = unified.traffic.gpu_faults, cpu = unified.traffic.cpu_faults;
-    if (report->kernels->capture->lacks_page_faults) {
-        section_add_fact(section, "page_faults", NULL, UNIT_COUNT,
-                         cell_missing("page faults could not be recorded"));
-        gpu = cpu = NAN;
-    } else {
-        AUTO_FREE char *sides = text_format("%s on the GPU, %s on the CPU",
-                                            FORMATTED(UNIT_COUNT, gpu), FORMATTED(UNIT_COUNT, cpu));
-        add_number(section, "page_faults", gpu + cpu > 0 ? "Page faults" : NULL, UNIT_COUNT,
-                   gpu + cpu, sides);
-    }
-    add_number(section, "gpu_page_faults", NULL, UNIT_COUNT, gpu, NULL);
-    add_number(section, "cpu_page_faults", NULL, UNIT_COUNT, cpu, NULL);
+    const char *why_not = report->kernels->capture->lacks_page_faults
+                              ? "page faults could not be recorded"
+                              : kernel_set_untraced_reason(report->kernels);
+    AUTO_FREE char *sides = text_format("%s on the GPU, %s on the CPU", FORMATTED(UNIT_COUNT, gpu),
+                                        FORMATTED(UNIT_COUNT, cpu));
+    section_add_fact(section, "page_faults", gpu + cpu > 0 ? "Page faults" : NULL, UNIT_COUNT,
+                     shown_as(traced(gpu + cpu, why_not), why_not ? NULL : sides));
+    section_add_fact(section, "gpu_page_faults", NULL, UNIT_COUNT, traced(gpu, why_not));
+    section_add_fact(section, "cpu_page_faults", NULL, UNIT_COUNT, traced(cpu, why_not));
     return NULL;
 }
 
@@ -91,11 +95,11 @@ static void add_kernels(const struct report *report, struct section *section) {
     };
     struct table *table = SECTION_ADD_TABLE(section, "kernels", NULL, columns);
     table->row_limit = report_row_limit(report);
+    const char *untimed = kernel_set_untraced_reason(report->kernels) ?: "its times were lost";
     VEC_FOREACH (item, &report->kernels->kernels) {
         const struct kernel *kernel = *item;
         const struct launch_stats *stats = &kernel->stats;
-        struct cell total = stats->timed_launches > 0 ? cell_number(stats->total_ns)
-                                                      : cell_missing("its times were lost");
+        struct cell total = traced(stats->total_ns, stats->timed_launches > 0 ? NULL : untimed);
         bool varies = stats->timed_launches > 1;
         TABLE_ADD_ROW(table, cell_kernel(kernel), cell_text(kernel->short_name), total,
                       cell_number(percent(total.number.value, report->kernels->stats.total_ns)),
@@ -137,5 +141,5 @@ struct error *section_summary(const struct report *report, struct section *secti
     TRY(add_totals(report, section));
     TRY(add_page_faults(report, section));
     add_kernels(report, section);
-    return add_copies(report, section);
+    return kernel_set_untraced_reason(report->kernels) ? NULL : add_copies(report, section);
 }

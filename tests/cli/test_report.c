@@ -32,6 +32,18 @@ static void the_report_says_what_it_lacks(void **state) {
     assert_null(strchr(text.out, '\033'));
 }
 
+static void an_untraced_run_has_no_zero_times(void **state) {
+    (void)state;
+    const char *path = scratch_path("untraced.db");
+    AUTO_CLOSE_DB sqlite3 *db =
+        test_capture(path, "INSERT INTO capture VALUES ('source', 'memory')");
+    TEST_SHAPE(db, "k");
+    RUN_GPUPROF(csv, "report", path, "-s", "summary", "-f", "csv");
+    assert_contains(csv.out, "gpu_busy_ns,,a run with --source memory");
+    assert_contains(csv.out, "\npage_faults,,");
+    assert_null(strstr(csv.out, "summary.copies"));
+}
+
 static void every_section_comes_in_every_format(void **state) {
     (void)state;
     static const char *const formats[] = {"text", "csv", "markdown", "json"};
@@ -117,6 +129,7 @@ static void query_refuses_all_else(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_says_what_it_lacks),
+        cmocka_unit_test(an_untraced_run_has_no_zero_times),
         cmocka_unit_test(every_section_comes_in_every_format),
         cmocka_unit_test(one_table_is_plain_csv),
         cmocka_unit_test(a_failure_leaves_files_as_they_were),
