@@ -3,10 +3,12 @@
 
 #include "sample.h"
 
-/* A macro, so that the prefetch has the caller's line as its site. */
+enum { TO_GPU = 0, TO_HOST = cudaCpuDeviceId };
+
+/* Where cudaMemPrefetchAsync is to move memory. CUDA 13 changed how it is told. */
 #if CUDART_VERSION >= 13000
-#define PREFETCH_TO_GPU(address, bytes) \
-    CHECK(cudaMemPrefetchAsync(address, bytes, {cudaMemLocationTypeDevice, 0}, 0))
+#define DESTINATION(to) \
+    {(to) == TO_HOST ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, 0}, 0
 #else
-#define PREFETCH_TO_GPU(address, bytes) CHECK(cudaMemPrefetchAsync(address, bytes, 0))
+#define DESTINATION(to) (to)
 #endif

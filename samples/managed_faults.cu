@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
 
     double start = finished_ms();
     if (fixed)
-        PREFETCH_TO_GPU(values, COUNT * sizeof(float));
+        CHECK(cudaMemPrefetchAsync(values, COUNT * sizeof(float), DESTINATION(TO_GPU)));
     count_up<float><<<COUNT / BLOCK, BLOCK>>>(values, 1, 1); // site: on_demand_faults
     double elapsed = finished_ms() - start;
 

@@ -1,5 +1,5 @@
 /* Flaw: the host updates a few values between launches, so every page of a managed array crosses
- * the bus twice a round. Fix: prefetch once, and make the update on the GPU. */
+ * the bus twice a round. Fix: prefetch once each way, and make the update on the GPU. */
 #include "managed.h"
 
 enum { COUNT = 1 << 21, SPACING = 1024, ROUNDS = 20 };
@@ -17,7 +17,7 @@ int main(int argc, char **argv) {
 
     double start = finished_ms();
     if (fixed)
-        PREFETCH_TO_GPU(values, COUNT * sizeof(float));
+        CHECK(cudaMemPrefetchAsync(values, COUNT * sizeof(float), DESTINATION(TO_GPU)));
     for (int round = 0; round < ROUNDS; round++) {
         count_up<float><<<COUNT / BLOCK, BLOCK>>>(values, 1, 1); // site: thrashing
         if (fixed) {
@@ -28,6 +28,8 @@ int main(int argc, char **argv) {
                 values[i] += 1; // site: host_touch
         }
     }
+    if (fixed)
+        CHECK(cudaMemPrefetchAsync(values, COUNT * sizeof(float), DESTINATION(TO_HOST)));
     double elapsed = finished_ms() - start;
 
     bool correct = true;

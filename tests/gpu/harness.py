@@ -123,8 +123,7 @@ class Run:
         if arguments[0] == "recover" and settings.sysroot:
             arguments = (*arguments, "--sysroot", settings.sysroot)
         self.database = self.folder / name
-        self.database.unlink(missing_ok=True)
-        command = [gpuprof(), *arguments, "-o", self.database]
+        command = [gpuprof(), *arguments, "--force", "--no-html", "-o", self.database]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         self.stderr += done.stderr
         return done.returncode
