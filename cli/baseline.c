@@ -3,7 +3,7 @@
 #include "cli/output.h"
 
 static struct error *run(const struct arguments *arguments, int *status) {
-    (void)status;
+    *status = EXIT_SUCCESS;
     CLEANUP(profile_destroy_at) struct profile *profile = NULL;
     TRY(profile_from_captures(arguments->operands, arguments->operand_count, &profile));
     if (profile->flaw)

@@ -26,7 +26,7 @@ static struct error *write_diff(const struct arguments *arguments,
 }
 
 static struct error *run(const struct arguments *arguments, int *status) {
-    (void)status;
+    *status = EXIT_SUCCESS;
     CLEANUP(profile_destroy_at) struct profile *before = NULL;
     CLEANUP(profile_destroy_at) struct profile *after = NULL;
     TRY(baseline_read(arguments->operands[0], &before));

@@ -6,7 +6,7 @@
 static struct error *run(const struct arguments *arguments, int *status) {
     static struct error *(*const writers[])(sqlite3 * db, const struct kernel_set *kernels,
                                             FILE *out) = {export_chrome, export_folded};
-    (void)status;
+    *status = EXIT_SUCCESS;
     AUTO_CLOSE_DB sqlite3 *db = NULL;
     TRY(db_open_capture(arguments->operands[0], &db));
     CLEANUP(kernel_set_destroy_at) struct kernel_set *kernels = NULL;

@@ -287,6 +287,8 @@ struct error *baseline_check_size(const char *text, size_t size) {
 struct error *baseline_parse(const char *text, size_t size, struct profile **out) {
     TRY(baseline_check_size(text, size));
     TRY(text_file_begin(&text, &size));
+    if (!size)
+        return error_create(ERROR_INPUT, "the file is empty");
     json_error_t problem;
     json_auto_t *root =
         json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);

@@ -22,8 +22,7 @@ struct error *baseline_read(const char *path, struct profile **out) {
     AUTO_FREE char *text = NULL;
     size_t size;
     TRY(text_file_read(path, BASELINE_MAX_BYTES, &text, &size));
-    if (!size)
-        return error_create(ERROR_INPUT, "%s is empty", path);
+
     TRY(error_context(baseline_parse(text, size, out), "%s", path));
     (*out)->path = text_copy(path);
     return NULL;

@@ -28,7 +28,7 @@ static bool name_matches(const char *pattern, const char *name) {
 
 static bool target_matches(const struct target *target, const char *base_name,
                            const struct rule *rule) {
-    if (rule->scope != target->scope || !rule->pattern)
+    if (rule->scope != target->scope || !target->name)
         return rule->scope == target->scope;
     if (name_matches(rule->pattern, target->name))
         return true;
@@ -117,9 +117,10 @@ static const char *broken_plan(const struct kernel_pair *pair, enum measure meas
 }
 
 static void apply_default(struct gate *gate, const struct target *target, const struct rule *rule) {
-    const char *missing = gate->comparison->after->planned && measure_needs_counters(rule->measure)
-                              ? broken_plan(target->pair, rule->measure)
-                              : NULL;
+    const char *missing =
+        target->pair && gate->comparison->after->planned && measure_needs_counters(rule->measure)
+            ? broken_plan(target->pair, rule->measure)
+            : NULL;
     if (missing)
         add_check(gate, (struct check){VERDICT_UNJUDGED,
                                        rule,

@@ -77,8 +77,7 @@ static struct error *read_heading(struct reader *reader, const char *heading) {
     if (reader->scope == SCOPE_RUN && *pattern)
         return error_create(ERROR_INPUT, "[run] takes no pattern");
     if (reader->scope != SCOPE_RUN && !*pattern)
-        return error_create(ERROR_INPUT, "[%s] needs a pattern; [%s *] matches all", words[index],
-                            words[index]);
+        return error_create(ERROR_INPUT, "[%s] needs a pattern; [%s *] matches all", word, word);
     free(reader->pattern);
     reader->pattern = *pattern ? text_copy(pattern) : NULL;
     return NULL;

@@ -7,7 +7,7 @@
 # PROGRAM.VARIANT.N.db, where the variant "same" is the unchanged program.
 set -u
 here=$(dirname "$(realpath "$0")")
-programs=$1 out=$2 runs=${3:-8}
+programs=$1 out=$2 runs=${3:-9}
 options=("${@:4}")
 mkdir -p "$out"
 
@@ -23,17 +23,20 @@ record() {
 for ((n = 1; n <= runs; n++)); do
     record "pipeline.same.$n" "$programs/pipeline" 200
     record "once.same.$n" "$programs/pipeline" 1
-    record "managed.same.$n" "$programs/managed"
-    # Counters take most of a PyTorch run's time, and the time verdicts do without them.
+    # Counters take most of a run's time, and the time verdicts do without them.
     counters=off
     ((n % 3 == 1)) && counters=auto
-    record "train.same.$n" --counters "$counters" python3 "$here/train.py"
+    if ((n % 3 != 0)); then
+        record "managed.same.$n" "$programs/managed"
+        record "train.same.$n" --counters "$counters" python3 "$here/train.py"
+    else
+        record "train.slow.$n" --counters off python3 "$here/train.py" slow
+    fi
     if ((n % 2 == 1)); then
         record "pipeline.slow-compute.$n" --counters "$counters" "$programs/pipeline" 200 slow-compute
         record "pipeline.slow-memory.$n" --counters off "$programs/pipeline" 200 slow-memory
     fi
-    if ((n % 4 == 1)); then
-        record "train.slow.$n" --counters off python3 "$here/train.py" slow
+    if ((n % 4 == 2)); then
         record "pipeline.copy.$n" --counters off "$programs/pipeline" 200 copy
         record "pipeline.leak.$n" --counters off "$programs/pipeline" 200 leak
         record "pipeline.stride.$n" --like "$out/pipeline.same.1.db" "$programs/pipeline" 200 stride

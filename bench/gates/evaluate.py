@@ -17,7 +17,7 @@ from xml.etree import ElementTree
 
 UNCHANGED = "same"
 # A regression counts as caught only if a rule fails that names it: (subject, start of the rule).
-EXPECTED = {
+EXPECTED: dict[str, tuple[str, str | tuple[str, ...]]] = {
     "slow-compute": ("kernel iterate", "time."),
     "slow-memory": ("kernel stream", "time."),
     "slow": ("sin_kernel", "time."),

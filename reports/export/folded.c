@@ -45,7 +45,7 @@ static void write_stacks(const struct flame *flame, const struct stacks *stacks,
     VEC_FOREACH (node, &flame->nodes) {
         if (node->kind == FLAME_ROOT)
             continue;
-        while (path.count >= (size_t)node->depth)
+        while (path.count && path.count >= (size_t)node->depth)
             free(path.items[--path.count]);
         *VEC_ADD(&path) = node_name(node, stacks, kernels);
         if (node->kind == FLAME_FRAME)
