@@ -120,3 +120,4 @@ class Interrupted(GpuTest):
         first, last = run.rows("SELECT min(start_ns) / 1e9, max(start_ns) / 1e9 FROM kernels")[0]
         self.between("first launch, s", first, 5.9, 6.2)
         self.between("last launch, s", last, 6.8, 7.2)
+        self.equal("complete", run.key("complete"), 1)

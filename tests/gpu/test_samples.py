@@ -134,6 +134,9 @@ class Samples(GpuTest):
             self.equal(what, got, getattr(expected, what))
         self.sites_are_exact(run)
         kernel = next(iter(expected.kernels))
+        if not words.startswith("managed"):  # Page faults make their launches differ.
+            rows = len(run.metrics(kernel, "achieved_occupancy_pct"))
+            self.equal("measurements", rows, 0 if words == "graph fixed" else 1)
         for metric, value in expected.metrics.items():
             self.near(metric, run.metric(kernel, metric), value, TOLERANCES.get(metric, 0.01))
         if not words.startswith(("matmul", "tensor_product flawed")):
