@@ -2,7 +2,6 @@
  * whichever of the two records comes first. */
 #include "collector/call_table.h"
 #include "collector/ingest_state.h"
-#include "collector/summary.h"
 #include "collector/totals.h"
 
 /* Work waits for its call until this much other work is waiting too. */
@@ -72,8 +71,9 @@ static struct timing join_call(struct work *work, struct call *call, int64_t sta
                                int64_t end_ns) {
     struct interval time = spool_interval(work->spool, start_ns, end_ns);
     struct timing timing = {CELL_NULL, time.start_ns, time.duration_ns, CELL_NULL, CELL_NULL};
-    if (time.start_ns == CELL_NULL)
-        summary_count_untimed(work->spool->ingest->summary);
+    /* Zeros are the process's own doing, and it reports them as a loss if they are one. */
+    if (time.start_ns == CELL_NULL && (start_ns || end_ns))
+        spool_reject(work->spool);
     if (!call)
         return timing;
     timing.origin = call->origin;

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "collector/map.h"
 #include "common/alloc.h"
@@ -12,7 +11,7 @@ struct summary {
     struct map facts; /* From a key to a string. */
     struct map notices;
     char *incomplete_reason;
-    uint64_t losses[LOSS_KIND_COUNT], untimed;
+    uint64_t losses[LOSS_KIND_COUNT];
 };
 
 struct summary *summary_create(void) {
@@ -62,13 +61,7 @@ void summary_count_loss(struct summary *summary, enum loss_kind kind, uint64_t c
     summary->losses[kind] += count;
 }
 
-void summary_count_untimed(struct summary *summary) {
-    summary->untimed++;
-}
-
 static void settle_losses(struct summary *summary) {
-    uint64_t reported = summary->losses[LOSS_ZERO_TIME] + summary->losses[LOSS_INCOMPLETE];
-    summary->losses[LOSS_ZERO_TIME] += MAX(summary->untimed, reported) - reported;
     uint64_t total = 0;
     for (int kind = 0; kind < LOSS_KIND_COUNT; kind++) {
         summary_set_number(summary, loss_kind_words[kind], (int64_t)summary->losses[kind]);

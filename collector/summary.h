@@ -22,7 +22,5 @@ void summary_notice(struct summary *summary, const char *message);
 void summary_incomplete(struct summary *summary, const char *reason);
 
 void summary_count_loss(struct summary *summary, enum loss_kind kind, uint64_t count);
-/* An event that has a row but no times, which its process may also report as a loss. */
-void summary_count_untimed(struct summary *summary);
 
 struct error *summary_write(struct summary *summary, sqlite3 *db);
