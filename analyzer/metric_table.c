@@ -107,8 +107,8 @@ static double roof_pct(const struct metric_inputs *in) {
     return memory >= larger(issue_pct(in), tensor_active(in)) ? memory : NAN;
 }
 
-#define NO_LOADS "no global loads"
-#define NO_STORES "no global stores"
+#define NO_LOADS "no per-thread global loads"
+#define NO_STORES "no per-thread global stores"
 
 // clang-format off
 const struct metric_info metric_table[METRIC_COUNT] = {

@@ -60,7 +60,7 @@ struct metric_info {
     const char *formula_text; /* In the keys of the counters and the names of other metrics. */
     const char *explanation;  /* For someone who has just learned what a warp is. */
     double (*formula)(const struct metric_inputs *inputs);
-    /* Why it can be missing though its counters are there, such as "no global loads". */
+    /* Why it can be missing though its counters are there, such as "no L1 traffic". */
     const char *undefined;
 };
 

@@ -128,7 +128,9 @@ static void place_point(struct measurement *measurement, const struct metric_inp
 static void judge_bound(struct measurement *measurement) {
     struct roofline *roofline = &measurement->roofline;
     const struct quantity *metrics = measurement->metrics;
-    const char *precision = ceiling_titles[roofline->precision];
+    bool type_is_unknown = roofline->is_upper_bound && roofline->precision >= CEILING_FIRST_TENSOR;
+    const char *precision = type_is_unknown ? "tensor" : ceiling_titles[roofline->precision];
+    /* Arithmetic takes issue slots too. Where it is itself near its peak, it is the one to name. */
     bool issues_arithmetic = metrics[METRIC_COMPUTE_PCT].value >= BOUND_PCT;
     const struct {
         enum metric metric;
@@ -141,22 +143,25 @@ static void judge_bound(struct measurement *measurement) {
         {METRIC_SHARED_PCT, BOUND_MEMORY, "shared"},
         {METRIC_COMPUTE_PCT, BOUND_COMPUTE, precision},
         {METRIC_FP64_PIPE, BOUND_COMPUTE, ceiling_titles[CEILING_FP64]},
-        {METRIC_ISSUE_PCT, BOUND_COMPUTE, issues_arithmetic ? precision : "instructions"},
+        {METRIC_ISSUE_PCT, BOUND_COMPUTE, "issue"},
     };
     size_t busiest = 0;
     for (size_t i = 1; i < COUNT_OF(units); i++)
         if (metrics[units[i].metric].value > fmax(0, metrics[units[busiest].metric].value))
             busiest = i;
-    double pct = metrics[units[busiest].metric].value;
+    bool names_arithmetic = units[busiest].metric == METRIC_ISSUE_PCT && issues_arithmetic;
+    double pct = metrics[names_arithmetic ? METRIC_COMPUTE_PCT : units[busiest].metric].value;
 
-    /* To blame latency, both the memory and the SMs must have been seen to idle. */
-    bool saw_both =
-        quantity_known(metrics[METRIC_DRAM_PCT]) &&
+    /* To blame latency, DRAM, shared memory and the SMs must all have been seen to idle. */
+    bool saw_all =
+        quantity_known(metrics[METRIC_DRAM_PCT]) && quantity_known(metrics[METRIC_SHARED_PCT]) &&
         (quantity_known(metrics[METRIC_COMPUTE_PCT]) || quantity_known(metrics[METRIC_ISSUE_PCT]));
     roofline->bound = pct >= BOUND_PCT ? units[busiest].bound
-                      : saw_both       ? BOUND_LATENCY
+                      : saw_all        ? BOUND_LATENCY
                                        : BOUND_UNKNOWN;
-    roofline->busiest_unit = roofline->bound ? units[busiest].name : NULL;
+    roofline->busiest_unit = !roofline->bound   ? NULL
+                             : names_arithmetic ? precision
+                                                : units[busiest].name;
     roofline->busiest_pct = roofline->bound ? pct : NAN;
 }
 

@@ -34,12 +34,20 @@ static const struct {
     [METRIC_SPILL_BYTES] = {1, INFINITY},
 };
 
-struct cell cell_metric(enum metric metric, struct quantity quantity) {
-    double worse = ORDER(alarms[metric].bad, alarms[metric].warning);
-    enum tone tone = (quantity.value - alarms[metric].bad) * worse > 0       ? TONE_BAD
-                     : (quantity.value - alarms[metric].warning) * worse > 0 ? TONE_WARNING
-                                                                             : TONE_PLAIN;
-    return cell_with_tone(cell_quantity(quantity), tone);
+/* A stray access, such as a GEMM's one store of a flag, is no cause for alarm. */
+static bool is_trifling(const struct quantity *metrics, enum metric metric) {
+    if (metric != METRIC_LOAD_EFFICIENCY && metric != METRIC_STORE_EFFICIENCY)
+        return false;
+    enum metric moved =
+        metric == METRIC_LOAD_EFFICIENCY ? METRIC_LOAD_MOVED_BYTES : METRIC_STORE_MOVED_BYTES;
+    return percent(metrics[moved].value, metrics[METRIC_L2_BYTES].value) < 1;
+}
+
+static enum tone tone_of(const struct quantity *metrics, enum metric metric) {
+    double worse = ORDER(alarms[metric].bad, alarms[metric].warning), value = metrics[metric].value;
+    if (!((value - alarms[metric].warning) * worse > 0) || is_trifling(metrics, metric))
+        return TONE_PLAIN;
+    return (value - alarms[metric].bad) * worse > 0 ? TONE_BAD : TONE_WARNING;
 }
 
 void table_add_metrics(struct table *table, const struct measurement *measurement) {
@@ -49,19 +57,25 @@ void table_add_metrics(struct table *table, const struct measurement *measuremen
             metric++;
         if (metric == METRIC_COUNT)
             return;
-        TABLE_ADD_ROW(table, cell_metric(metric, measurement->metrics[metric]));
+        TABLE_ADD_ROW(table, cell_with_tone(cell_quantity(measurement->metrics[metric]),
+                                            tone_of(measurement->metrics, metric)));
     }
 }
 
 void table_add_bound(struct table *table, const struct measurement *measurement) {
     const struct roofline *roofline = &measurement->roofline;
+    const struct quantity *metrics = measurement->metrics;
     const char *word = bound_words[roofline->bound];
     if (!word) {
-        TABLE_ADD_ROW(table, cell_missing(measurement->metrics[METRIC_ROOF_PCT].missing
-                                              ?: measurement->metrics[METRIC_ISSUE_PCT].missing));
+        TABLE_ADD_ROW(table, cell_missing(metrics[METRIC_DRAM_PCT].missing ?: metrics[METRIC_SHARED_PCT].missing ?: metrics[METRIC_ISSUE_PCT].missing));
         return;
     }
-    AUTO_FREE char *brief = text_format("%s (%s)", word, roofline->busiest_unit);
+    /* The share of the roof does not tell how busy a unit is that the chart leaves out. */
+    bool is_off_chart = roofline->busiest_pct != metrics[METRIC_ROOF_PCT].value;
+    AUTO_FREE char *brief =
+        is_off_chart
+            ? text_format("%s (%s %.0f%%)", word, roofline->busiest_unit, roofline->busiest_pct)
+            : text_format("%s (%s)", word, roofline->busiest_unit);
     TABLE_ADD_ROW(table, cell_name(roofline->bound == BOUND_LATENCY ? word : brief, word));
 }
 

@@ -29,9 +29,8 @@ void table_add_measurement(struct table *table, const struct measurement *measur
 
 /* A column whose key and unit are the metric's. A NULL title makes it a detail. */
 struct column metric_column(enum metric metric, const char *title, unsigned flags);
-/* Coloured if the value is poor. */
-struct cell cell_metric(enum metric metric, struct quantity quantity);
-/* Fills the row on from where it stands, for as long as the columns are metrics. */
+/* Fills the row on from where it stands, for as long as the columns are metrics. Poor values
+ * are coloured. */
 void table_add_metrics(struct table *table, const struct measurement *measurement);
 
 /* Such as "memory", shown as "memory (DRAM)". */

@@ -27,7 +27,7 @@ static void the_report_says_what_it_lacks(void **state) {
     assert_contains(text.out, "This capture is incomplete: it was killed.");
     assert_contains(text.out, "launched only from graphs");
     assert_contains(text.out, "`gpuprof run --counters sampled -- ./app`");
-    assert_contains(text.out, "memory (DRAM)");
+    assert_contains(text.out, "memory (DRAM");
     assert_contains(text.out, "2.00 GB/s");
     assert_null(strchr(text.out, '\033'));
 }

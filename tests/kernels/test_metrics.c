@@ -32,8 +32,8 @@ static void efficiency_is_judged_against_the_access_width(void **state) {
 static void what_is_missing_says_why(void **state) {
     (void)state;
     MEASURED(set, {COUNTER_LOAD_REQUESTS, 0}, {COUNTER_LOAD_SECTORS, 0}, {COUNTER_LOAD_BYTES, 0});
-    assert_string_equal(MISSING(set, LOAD_SECTORS_PER_REQUEST), "no global loads");
-    assert_string_equal(MISSING(set, LOAD_EFFICIENCY), "no global loads");
+    assert_string_equal(MISSING(set, LOAD_SECTORS_PER_REQUEST), "no per-thread global loads");
+    assert_string_equal(MISSING(set, LOAD_EFFICIENCY), "no per-thread global loads");
     assert_string_equal(MISSING(set, STORE_EFFICIENCY), "skipped");
     assert_string_equal(MISSING(set, FLOPS_TENSOR), "skipped");
     assert_int_equal(set->measurements.items[0]->roofline.bound, BOUND_UNKNOWN);
@@ -72,11 +72,12 @@ static void a_tensor_kernel_needs_no_scalar_counts(void **state) {
 
 static void latency_is_blamed_only_when_all_units_idle(void **state) {
     (void)state;
-    MEASURED(idle, {COUNTER_DRAM_READ, 1e8}, {COUNTER_DRAM_WRITE, 0}, {COUNTER_ISSUED, 1e6});
+    MEASURED(idle, {COUNTER_DRAM_READ, 1e8}, {COUNTER_DRAM_WRITE, 0}, {COUNTER_ISSUED, 1e6},
+             {COUNTER_SHARED_WAVEFRONTS, 0});
     assert_int_equal(idle->measurements.items[0]->roofline.bound, BOUND_LATENCY);
     MEASURED(integer, {COUNTER_DRAM_READ, 1e8}, {COUNTER_DRAM_WRITE, 0}, {COUNTER_ISSUED, 1e9});
     assert_int_equal(integer->measurements.items[0]->roofline.bound, BOUND_COMPUTE);
-    MEASURED(unseen, {COUNTER_DRAM_READ, 1e8}, {COUNTER_DRAM_WRITE, 0});
+    MEASURED(unseen, {COUNTER_DRAM_READ, 1e8}, {COUNTER_DRAM_WRITE, 0}, {COUNTER_ISSUED, 1e6});
     assert_int_equal(unseen->measurements.items[0]->roofline.bound, BOUND_UNKNOWN);
 }
 
