@@ -4,6 +4,7 @@
 
 /* A straggler computes this much longer than the median rank. */
 #define STRAGGLER_EXCESS_PCT 10.0
+#define STRAGGLER_EXCESS_NS 1e6
 /* Or it is last to this share of at least this many collectives, while the others wait for this
  * share of their time on the GPU. */
 #define STRAGGLER_LAST_PCT 80.0
@@ -38,7 +39,8 @@ static void judge(struct ranks *ranks) {
     VEC_FOREACH (rank, &ranks->ranks) {
         rank->overlap_pct = percent(rank->overlap_ns, rank->communication_ns);
         rank->excess_pct = percent(rank->compute_ns - median_ns, median_ns);
-        rank->is_straggler = rank->excess_pct >= STRAGGLER_EXCESS_PCT ||
+        rank->is_straggler = (rank->excess_pct >= STRAGGLER_EXCESS_PCT &&
+                              rank->compute_ns - median_ns >= STRAGGLER_EXCESS_NS) ||
                              (others_wait && rank->collectives >= STRAGGLER_COLLECTIVES &&
                               percent(rank->times_last, rank->collectives) >= STRAGGLER_LAST_PCT);
     }

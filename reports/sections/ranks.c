@@ -8,18 +8,19 @@ static struct cell cell_or(double value, const char *reason) {
 }
 
 static void add_table(const struct report *report, struct section *section, struct ranks *ranks) {
-    static const struct column columns[] = {
+    unsigned nccl = isnan(ranks->overlap_pct) ? COLUMN_DETAIL : 0;
+    const struct column columns[] = {
         {"rank", "Rank", UNIT_ID},
         {"host", "Host", UNIT_TEXT, COLUMN_OPTIONAL},
         {"launches", "Launches", UNIT_COUNT, COLUMN_DETAIL},
         {"compute_ns", "Compute", UNIT_NS},
         {"excess_pct", "Against median", UNIT_PERCENT, COLUMN_SIGNED},
-        {"communication_ns", "NCCL", UNIT_NS},
+        {"communication_ns", "NCCL", UNIT_NS, nccl},
         {"overlap_ns", "Overlap", UNIT_NS, COLUMN_DETAIL},
-        {"overlap_pct", "Beside compute", UNIT_PERCENT},
-        {"wait_ns", "Waiting", UNIT_NS, COLUMN_OPTIONAL},
+        {"overlap_pct", "Beside compute", UNIT_PERCENT, nccl},
+        {"wait_ns", "Waiting", UNIT_NS, nccl | COLUMN_OPTIONAL},
         {"collectives", "Collectives", UNIT_COUNT, COLUMN_DETAIL},
-        {"times_last", "Came last", UNIT_COUNT, COLUMN_OPTIONAL},
+        {"times_last", "Came last", UNIT_COUNT, nccl | COLUMN_OPTIONAL},
         {"finish_ns", "Done at", UNIT_NS, COLUMN_OPTIONAL},
         {"straggler", "Straggler", UNIT_COUNT, COLUMN_DETAIL},
     };

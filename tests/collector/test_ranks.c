@@ -66,6 +66,22 @@ static void a_rank_that_is_barely_last_is_no_straggler(void **state) {
     assert_false(ranks.ranks.items[0].is_straggler);
 }
 
+static void without_nccl_only_a_real_excess_counts(void **state) {
+    (void)state;
+    for (int64_t unit_ns = 1000; unit_ns <= 1000000; unit_ns *= 1000) {
+        const char *directory = new_directory();
+        for (int rank = 0; rank < 2; rank++) {
+            struct script script = begin_rank(directory, rank ? "1" : "0");
+            script_kernel(&script, 0, COMPUTE, 0, (rank ? 12 : 10) * unit_ns);
+            script_end(&script);
+        }
+        CLEANUP(ranks_release) struct ranks ranks = {0};
+        db_close(derived(directory, NULL, &ranks));
+        assert_int_equal(ranks.ranks.items[0].is_straggler, unit_ns > 1000);
+        assert_true(isnan(ranks.overlap_pct));
+    }
+}
+
 static void unions_equal_a_count_of_instants(void **state) {
     (void)state;
     enum { LENGTH = 5000 };
@@ -99,6 +115,7 @@ int main(void) {
         cmocka_unit_test(names_the_rank_that_computes_longest),
         cmocka_unit_test(names_the_rank_that_starts_late),
         cmocka_unit_test(a_rank_that_is_barely_last_is_no_straggler),
+        cmocka_unit_test(without_nccl_only_a_real_excess_counts),
         cmocka_unit_test(unions_equal_a_count_of_instants),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
