@@ -32,7 +32,6 @@ struct error *program_prepare(struct program *program) {
     /* While SIGCHLD is ignored, exit statuses are thrown away. */
     program->inherited_child_handler = signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    program->witness = witness_start();
     return NULL;
 }
 
@@ -87,6 +86,8 @@ struct error *program_start(struct program *program, char *const *argv, const ch
     AUTO_FREE char *preload = strpbrk(library, " :$")
                                   ? text_format("/proc/%d/fd/%d", getpid(), program->library)
                                   : text_copy(library);
+    /* No sooner, or it would vouch for a signal that came before the program was there. */
+    program->witness = witness_start();
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return error_from_errno("cannot start %s", argv[0]);
