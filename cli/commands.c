@@ -12,7 +12,8 @@
     X(export)       \
     X(query)        \
     X(merge)        \
-    X(recover)
+    X(recover)      \
+    X(doctor)
 
 #define X(name) extern const struct command command_##name;
 COMMANDS(X)

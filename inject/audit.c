@@ -33,7 +33,7 @@ void audit_records_dropped(uint64_t count) {
 
 struct audit audit_begin(void) {
     struct audit launched = {.graphs = graphs_launched};
-    THREAD_FOREACH(thread) {
+    THREAD_FOREACH (thread) {
         launched.kernels += thread->launches;
     }
     return launched;

@@ -29,6 +29,19 @@ uint32_t functions_attribute(CUfunction handle, CUfunction_attribute which, CUco
     return (uint32_t)value;
 }
 
+void functions_load(CUfunction handle, CUcontext context) {
+    if (driver.cuKernelGetFunction)
+        driver.cuKernelGetFunction(&(CUfunction){0}, (CUkernel)handle);
+    functions_attribute(handle, CU_FUNC_ATTRIBUTE_NUM_REGS, context);
+}
+
+void functions_mark_printer(const char *name) {
+    LOCK(&lock);
+    struct function *function = intern(name);
+    if (function)
+        function->prints = true;
+}
+
 void functions_learn(CUfunction handle, const char *name, CUcontext context) {
     if (!name && driver.cuFuncGetName && driver.cuKernelGetName &&
         driver.cuFuncGetName(&name, handle) != CUDA_SUCCESS)

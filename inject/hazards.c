@@ -1,14 +1,11 @@
 #include "inject/hazards.h"
 
-#include <elf.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "inject/blocks.h"
 #include "inject/contexts.h"
-
-/* The bit of `st_other` that marks a managed variable in a cubin. */
-enum { SYMBOL_IS_MANAGED = 4 };
+#include "inject/cubin.h"
+#include "inject/functions.h"
 
 static atomic_uint blocking_streams;
 static atomic_bool any_nonblocking_stream, any_thread_stream, any_shared;
@@ -39,26 +36,16 @@ void hazards_access_set(const struct call *call) {
             any_shared = true;
 }
 
-static bool read_at(const char *file, size_t size, uint64_t offset, void *out, size_t out_size) {
-    return offset <= size && out_size <= size - offset && memcpy(out, file + offset, out_size);
+void hazards_module_loaded(const void *cubin, size_t size) {
+    if (!any_shared && (cubin_has_managed_variable(cubin, size) ||
+                        !cubin_find_printers(cubin, size, functions_mark_printer)))
+        any_shared = true;
 }
 
-void hazards_module_loaded(const void *cubin, size_t size) {
-    Elf64_Ehdr header;
-    Elf64_Shdr section;
-    Elf64_Sym symbol;
-    if (any_shared || !cubin || !read_at(cubin, size, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return;
-    for (size_t i = 0;
-         i < header.e_shnum &&
-         read_at(cubin, size, header.e_shoff + i * sizeof section, &section, sizeof section);
-         i++)
-        for (uint64_t at = 0; section.sh_type == SHT_SYMTAB && at < section.sh_size &&
-                              read_at(cubin, size, section.sh_offset + at, &symbol, sizeof symbol);
-             at += sizeof symbol)
-            if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC && symbol.st_other & SYMBOL_IS_MANAGED)
-                any_shared = true;
+/* Each pass would print again. The function's module must be loaded first, to be looked at. */
+static bool prints(const struct launch *launch) {
+    functions_load(launch->function, launch->context);
+    return functions_find(launch->name).prints;
 }
 
 /* The legacy stream takes turns with every blocking stream. A created stream takes turns with the
@@ -69,7 +56,8 @@ static bool stream_is_alone(CUstream stream) {
     return stream == CU_STREAM_LEGACY || (blocking_streams == 1 && !any_thread_stream);
 }
 
+/* Loading the module can show a managed variable, so that is asked again. */
 bool hazards_none(const struct launch *launch) {
     return !any_shared && !blocks_any_shared_with_host() && stream_is_alone(launch->stream) &&
-           !launch_points_to_host(launch);
+           !launch_points_to_host(launch) && !prints(launch) && !any_shared;
 }

@@ -8,9 +8,9 @@ void hazards_thread_stream_used(void);
 /* From now on, another process, device or API may share memory with this one. */
 void hazards_shared(const struct call *call);
 void hazards_access_set(const struct call *call);
-/* Looks for `__managed__` variables, which no allocation call shows. */
+
 void hazards_module_loaded(const void *cubin, size_t size);
 
 /* Whether nothing can run beside the launch, and no memory is live that anything but the device
- * can reach. Only then may it be replayed. */
+ * can reach. It must not print, either. Only then may it be replayed. */
 bool hazards_none(const struct launch *launch);

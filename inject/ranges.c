@@ -140,9 +140,9 @@ static bool end_on(struct thread *thread, uint64_t handle, int64_t now_ns) {
 
 void ranges_end(uint64_t handle) {
     int64_t now_ns = clock_now_ns();
-    THREAD_FOREACH(thread)
-    if (!handle || end_on(thread, handle, now_ns))
-        return;
+    THREAD_FOREACH (thread)
+        if (!handle || end_on(thread, handle, now_ns))
+            return;
 }
 
 void ranges_mark(const char *name) {
@@ -157,7 +157,7 @@ void ranges_mark(const char *name) {
 
 void ranges_end_all(void) {
     int64_t now_ns = clock_now_ns();
-    THREAD_FOREACH(thread) {
+    THREAD_FOREACH (thread) {
         LOCK(&thread->range_lock);
         while (thread->range_count)
             end_range(thread, thread->range_count - 1, now_ns);

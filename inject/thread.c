@@ -40,9 +40,9 @@ static void create_exit_key(void) {
 }
 
 static struct thread *claim(void) {
-    THREAD_FOREACH(thread)
-    if (!thread->in_use && !atomic_exchange(&thread->in_use, true))
-        return thread;
+    THREAD_FOREACH (thread)
+        if (!thread->in_use && !atomic_exchange(&thread->in_use, true))
+            return thread;
     struct thread *thread = calloc(1, sizeof *thread);
     if (!thread)
         return NULL;
@@ -88,8 +88,8 @@ void thread_queue(struct thread *thread, const union queued_record *record) {
 }
 
 void thread_drain_all(void) {
-    THREAD_FOREACH(thread)
-    drain(thread);
+    THREAD_FOREACH (thread)
+        drain(thread);
 }
 
 void thread_forget_all(void) {

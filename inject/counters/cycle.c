@@ -13,7 +13,7 @@
 
 /* The rest of the ranges are for second tries. */
 enum {
-    MAX_TARGETS = PROFILER_MAX_RANGES - 8,
+    MAX_TARGETS = RANGE_SESSION_MAX_RANGES - 8,
     MAX_MISSES = 4,
     MAX_CYCLES = 4,
     MAX_TIMES_WAITED = 2
@@ -86,7 +86,7 @@ static bool needs_stage(const struct target *target) {
                (target->misses < 2 || kernel_is_steady(variant->kernel)) &&
                measurement_needs_patching(measurement);
     return measurement_needs_hardware(measurement) &&
-           (target->range >= 0 || cycle.ranges_used < PROFILER_MAX_RANGES);
+           (target->range >= 0 || cycle.ranges_used < RANGE_SESSION_MAX_RANGES);
 }
 
 static bool is_owed(const struct target *target) {
@@ -96,7 +96,7 @@ static bool is_owed(const struct target *target) {
 /* The position after which no target that is still owed this pass can be expected; 0 if none is. */
 static uint64_t awaited_until(void) {
     uint64_t until = 0;
-    TARGET_FOREACH(target) {
+    TARGET_FOREACH (target) {
         if (!is_owed(target) || target->stayed_away)
             continue;
         uint64_t recurrence = kernel_recurrence(target->variant->kernel) ?: cycle.usual_gap;
@@ -109,7 +109,7 @@ static uint64_t awaited_until(void) {
 static struct error *close_pass(bool *was_last) {
     cycle.pass_is_open = false;
     TRY(profiler_stop(was_last));
-    TARGET_FOREACH(target) {
+    TARGET_FOREACH (target) {
         struct reading reading;
         if (!target->done)
             continue;
@@ -130,9 +130,9 @@ struct error *cycle_abandon(bool save) {
     if (!error && save && cycle.pass_is_open)
         error = close_pass(&(bool){0});
     /* Only a cycle that got to count a target uses up one of its tries. */
-    TARGET_FOREACH(target)
-    if (target->launch.correlation || target->misses)
-        variant_review(target->variant, ++target->variant->cycles >= MAX_CYCLES);
+    TARGET_FOREACH (target)
+        if (target->launch.correlation || target->misses)
+            variant_review(target->variant, ++target->variant->cycles >= MAX_CYCLES);
     cycle = (struct cycle){0};
     due_position = UINT64_MAX;
     return error;
@@ -149,7 +149,7 @@ static struct error *advance(void) {
     bool stage_is_over = true, any_needs = false;
     if (cycle.pass_is_open)
         TRY(close_pass(&stage_is_over));
-    TARGET_FOREACH(target) {
+    TARGET_FOREACH (target) {
         target->stayed_away |= is_owed(target) && !settings.like;
         target->done = false;
         any_needs |= !target->stayed_away && needs_stage(target);
@@ -209,9 +209,9 @@ static struct error *count(const struct attempt *attempt, struct target *target)
 static struct target *find_target(const struct attempt *attempt) {
     if (!attempt->variant || attempt->launch->context != cycle.context)
         return NULL;
-    TARGET_FOREACH(target)
-    if (target->variant == attempt->variant)
-        return target;
+    TARGET_FOREACH (target)
+        if (target->variant == attempt->variant)
+            return target;
     /* One that comes late is still worth the passes that are left, if it is not for a plan. */
     bool may_join = cycle.stage == SESSION_HARDWARE && (cycle.pass == 0 || !settings.like);
     return may_join ? add_target(attempt->variant) : NULL;

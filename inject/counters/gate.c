@@ -3,11 +3,12 @@
 #include "common/clock.h"
 #include "inject/thread.h"
 
-/* The holder may have been cancelled, and the program must go on. */
+/* The holder may have been left by a signal handler that jumps, and the program must go on. */
 static const int64_t PASS_PATIENCE_NS = 60 * NS_PER_S;
 
 static atomic_bool held;
 static struct thread *holder;
+static int cancel_state; /* The holder's, which must not be cancelled while it waits. */
 
 /* Pauses a little, unless the deadline has passed. */
 static bool pause_until(int64_t deadline_ns) {
@@ -40,18 +41,20 @@ bool gate_hold(struct thread *thread, int64_t patience_ns) {
             return false;
     }
     holder = thread;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     return true;
 }
 
 void gate_release(void) {
+    pthread_setcancelstate(cancel_state, NULL);
     held = false;
 }
 
 bool gate_drain(int64_t patience_ns) {
     int64_t deadline_ns = clock_now_ns() + patience_ns;
-    THREAD_FOREACH(thread)
-    while (thread != holder && thread->counters.submitting)
-        if (!pause_until(deadline_ns))
-            return false;
+    THREAD_FOREACH (thread)
+        while (thread != holder && thread->counters.submitting)
+            if (!pause_until(deadline_ns))
+                return false;
     return true;
 }

@@ -194,11 +194,27 @@ struct measurement *variant_measurement(struct variant *variant) {
     return variant->measurement = variant->measurement ?: calloc(1, sizeof(struct measurement));
 }
 
+bool variant_share_measurement(struct variant *variant, int64_t duration_ns, double instructions) {
+    struct kernel *kernel = variant->kernel;
+    LOCK(&lock);
+    for (const struct variant *other = kernel->variants;
+         other < kernel->variants + kernel->variant_count; other++) {
+        if (other->complete && other->measurement &&
+            durations_agree(other->measurement->lead.duration_ns, duration_ns) &&
+            other->measurement->values[COUNTER_ISSUED].value == instructions) {
+            variant->complete = variant->settled = true;
+            review(kernel);
+            return true;
+        }
+    }
+    return false;
+}
+
 void variant_review(struct variant *variant, bool give_up) {
     const struct measurement *measurement = variant->measurement;
     LOCK(&lock);
-    variant->complete = measurement && !measurement_needs_hardware(measurement) &&
-                        !measurement_needs_patching(measurement);
+    variant->complete |= measurement && !measurement_needs_hardware(measurement) &&
+                         !measurement_needs_patching(measurement);
     variant->settled |= variant->complete || give_up;
     review(variant->kernel);
 }
@@ -223,7 +239,7 @@ bool kernels_are_all_new(void) {
 int64_t kernels_outstanding_ns(void) {
     LOCK(&lock);
     int64_t sum_ns = 0;
-    TABLE_FOREACH(struct kernel, kernel, &kernels) {
+    TABLE_FOREACH (struct kernel, kernel, &kernels) {
         uint32_t seen = kernel->history.count, launches = kernel->launches;
         if (seen && launches > seen && !kernel->times_waited)
             sum_ns += kernel->total_ns / seen * (launches - seen);
@@ -245,7 +261,7 @@ static size_t insert_ranked(struct variant *variant, struct variant **ranked, si
 size_t kernels_rank(int device, struct variant **ranked, size_t capacity) {
     LOCK(&lock);
     size_t count = 0;
-    TABLE_FOREACH(struct kernel, kernel, &kernels) {
+    TABLE_FOREACH (struct kernel, kernel, &kernels) {
         bool has_stopped =
             position - kernel->position > 2 * (kernel->longest_gap ?: launched_kernels);
         if (!kernel->wanted || !kernel->chosen_launches || kernel->device != device || has_stopped)
@@ -271,7 +287,7 @@ static bool is_complete(const struct kernel *kernel) {
 
 void kernels_report(enum skip_reason (*explain)(const struct kernel *kernel)) {
     LOCK(&lock);
-    TABLE_FOREACH(struct kernel, kernel, &kernels) {
+    TABLE_FOREACH (struct kernel, kernel, &kernels) {
         enum skip_reason reason = is_complete(kernel) ? SKIP_REASON_COUNT : explain(kernel);
         for (size_t i = 0; i < kernel->shape_count && reason != kernel->reported; i++)
             SPOOL_PUT(RECORD_SKIP, record_skip, .shape = kernel->shapes[i], .reason = reason);

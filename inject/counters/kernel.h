@@ -75,6 +75,8 @@ bool durations_agree_with_replay(int64_t a_ns, int64_t b_ns);
 
 /* NULL if memory has run out. */
 struct measurement *variant_measurement(struct variant *variant);
+/* Settles it with another variant's measurement, if a replay has shown that to be the same work. */
+bool variant_share_measurement(struct variant *variant, int64_t duration_ns, double instructions);
 /* Call after its measurement has grown, or with `give_up` to stop trying. */
 void variant_review(struct variant *variant, bool give_up);
 /* Of all GPU time so far. */

@@ -2,10 +2,9 @@
 
 #include <math.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "common/clock.h"
-#include "gpu/metric_set.h"
+
 #include "inject/contexts.h"
 #include "inject/recording.h"
 
@@ -19,16 +18,10 @@ static struct chip {
     bool has_sparsity;
 } * chips[DRIVER_MAX_DEVICES];
 
-/* CUPTI keeps the addresses of the config and of the image until the session ends. */
 static struct {
-    enum session session;
-    CUcontext context;
-    CUpti_RangeProfiler_Object *object;
+    enum session kind;
     const struct chip *chip;
-    uint8_t *image;
-    size_t image_size;
-    unsigned passes_run; /* Since the image was cleared. */
-    bool mid_rotation;
+    struct range_session session;
 } now;
 
 static atomic_bool used;
@@ -77,68 +70,22 @@ static struct error *find_chip(int device, const struct chip **out) {
     return NULL;
 }
 
-/* The session's context need not be the calling thread's. */
-static void pop_context(const bool *pushed) {
-    if (*pushed)
-        driver.cuCtxPopCurrent(&(CUcontext){0});
-}
-#define IN_CONTEXT       \
-    CLEANUP(pop_context) \
-    __attribute__((unused)) const bool pushed = driver.cuCtxPushCurrent(now.context) == CUDA_SUCCESS
-#define SESSION_PARAMS(name, variable, ...)                     \
-    CUPTI_PARAMS(CUpti_RangeProfiler_##name##_Params, variable, \
-                 .pRangeProfilerObject = now.object, __VA_ARGS__)
-
 void profiler_end(void) {
-    if (now.object) {
-        IN_CONTEXT;
-        SESSION_PARAMS(Disable, disable);
-        cupti.RangeProfilerDisable(&disable);
-    }
-    free(now.image);
-    memset(&now, 0, sizeof now);
-}
-
-static size_t range_capacity(void) {
-    return now.session == SESSION_HARDWARE ? PROFILER_MAX_RANGES : 1;
+    range_session_end(&now.session);
+    now.kind = SESSION_NONE;
 }
 
 static struct error *begin(CUcontext context, enum session session) {
     profiler_end();
     TRY(find_chip(contexts_device(context), &now.chip));
-    now.context = context;
-    now.session = session;
-    IN_CONTEXT;
-    CUPTI_PARAMS(CUpti_RangeProfiler_Enable_Params, enable, .ctx = context);
-    TRY(CUPTI_CALL(RangeProfilerEnable, &enable));
-    now.object = enable.pRangeProfilerObject;
-    const struct metric_set *set = now.chip->sets[session];
-    SESSION_PARAMS(GetCounterDataSize, size, .pMetricNames = set->names, .numMetrics = set->count,
-                   .maxNumOfRanges = range_capacity(), .maxNumRangeTreeNodes = range_capacity());
-    TRY(CUPTI_CALL(RangeProfilerGetCounterDataSize, &size));
-    now.image_size = size.counterDataSize;
-    return (now.image = calloc(now.image_size, 1)) ? NULL
-                                                   : error_from_errno("cannot hold the counters");
-}
-
-static struct error *configure(void) {
-    now.passes_run = 0;
-    SESSION_PARAMS(CounterDataImage_Initialize, image, .counterDataSize = now.image_size,
-                   .pCounterData = now.image);
-    TRY(CUPTI_CALL(RangeProfilerCounterDataImageInitialize, &image));
-    const struct metric_set *set = now.chip->sets[now.session];
-    bool replay = now.session == SESSION_REPLAY;
-    SESSION_PARAMS(SetConfig, config, .configSize = set->config_size, .pConfig = set->config,
-                   .counterDataImageSize = now.image_size, .pCounterDataImage = now.image,
-                   .range = replay ? CUPTI_AutoRange : CUPTI_UserRange,
-                   .replayMode = replay ? CUPTI_KernelReplay : CUPTI_UserReplay,
-                   .maxRangesPerPass = range_capacity(), .numNestingLevels = 1,
-                   .minNestingLevel = 1, .targetNestingLevel = 1);
-    return CUPTI_CALL(RangeProfilerSetConfig, &config);
+    now.kind = session;
+    return range_session_begin(&now.session, context, now.chip->sets[session],
+                               session == SESSION_HARDWARE ? RANGE_SESSION_MAX_RANGES : 1,
+                               session == SESSION_REPLAY);
 }
 
 static bool is_current(CUcontext context, enum session session) {
-    return now.session == session && now.context == context;
+    return now.kind == session && now.session.context == context;
 }
 
 int64_t profiler_start_cost_ns(CUcontext context, enum session session) {
@@ -149,20 +96,11 @@ bool profiler_was_used(void) {
     return used;
 }
 
-static struct error *start(CUcontext context, enum session session) {
-    if (!is_current(context, session))
-        TRY(begin(context, session));
-    IN_CONTEXT;
-    if (!now.mid_rotation)
-        TRY(configure());
-    SESSION_PARAMS(Start, params);
-    return CUPTI_CALL(RangeProfilerStart, &params);
-}
-
 struct error *profiler_start(CUcontext context, enum session session) {
     bool is_new = !is_current(context, session);
     used = true;
-    struct error *error = start(context, session);
+    struct error *error =
+        (is_new ? begin(context, session) : NULL) ?: range_session_start(&now.session);
     /* A session loads more libraries, whose exit handlers must not run before ours. */
     if (is_new)
         recording_finish_before_exit();
@@ -173,47 +111,15 @@ struct error *profiler_start(CUcontext context, enum session session) {
 }
 
 struct error *profiler_push(unsigned range) {
-    static char names[PROFILER_MAX_RANGES][4];
-    snprintf(names[range], sizeof names[range], "%u", range);
-    IN_CONTEXT;
-    SESSION_PARAMS(PushRange, push, .pRangeName = names[range]);
-    return CUPTI_CALL(RangeProfilerPushRange, &push);
+    return range_session_push(&now.session, range);
 }
 
 struct error *profiler_pop(void) {
-    IN_CONTEXT;
-    SESSION_PARAMS(PopRange, pop);
-    return CUPTI_CALL(RangeProfilerPopRange, &pop);
+    return range_session_pop(&now.session);
 }
 
 struct error *profiler_stop(bool *was_last) {
-    IN_CONTEXT;
-    SESSION_PARAMS(Stop, stop);
-    TRY(CUPTI_CALL(RangeProfilerStop, &stop));
-    *was_last = stop.isAllPassSubmitted;
-    now.mid_rotation = !*was_last;
-    now.passes_run++;
-    SESSION_PARAMS(DecodeData, decode);
-    return CUPTI_CALL(RangeProfilerDecodeData, &decode);
-}
-
-static struct error *find_range(unsigned range, size_t *index) {
-    CUPTI_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params, image,
-                 .pCounterDataImage = now.image, .counterDataImageSize = now.image_size);
-    TRY(CUPTI_CALL(RangeProfilerGetCounterDataInfo, &image));
-    /* The search starts where the range usually is. */
-    for (size_t i = 0; i < image.numTotalRanges; i++) {
-        *index = (range + i) % image.numTotalRanges;
-        if (now.session == SESSION_REPLAY)
-            return NULL;
-        CUPTI_PARAMS(CUpti_RangeProfiler_CounterData_GetRangeInfo_Params, info,
-                     .pCounterDataImage = now.image, .counterDataImageSize = now.image_size,
-                     .rangeIndex = *index, .rangeDelimiter = "/");
-        TRY(CUPTI_CALL(RangeProfilerCounterDataGetRangeInfo, &info));
-        if (strtoul(info.rangeName, NULL, 10) == range)
-            return NULL;
-    }
-    return error_create(ERROR_OTHER, "CUPTI returned no counters for a launch");
+    return range_session_stop(&now.session, was_last);
 }
 
 static void correct(struct reading *reading) {
@@ -224,26 +130,24 @@ static void correct(struct reading *reading) {
     for (size_t i = 0; i < COUNT_OF(sparse_peaks) && now.chip->has_sparsity; i++)
         reading->values[sparse_peaks[i]] /= 2;
     /* A clock is cycles over the time of the first pass, and ranges take another time in each. */
-    for (size_t i = 0; i < COUNTER_COUNT && now.passes_run > 1; i++)
+    for (size_t i = 0; i < COUNTER_COUNT && now.session.passes_run > 1; i++)
         if (counter_is_clock(i))
             reading->values[i] = NAN;
     /* The code that times a traced kernel makes one store of its own. Replay runs without it. */
     static const enum counter stores[] = {COUNTER_STORE_REQUESTS, COUNTER_STORE_SECTORS};
-    for (size_t i = 0; i < COUNT_OF(stores) && now.session == SESSION_HARDWARE; i++)
+    for (size_t i = 0; i < COUNT_OF(stores) && now.kind == SESSION_HARDWARE; i++)
         reading->values[stores[i]] -= reading->values[stores[i]] >= 1;
 }
 
 struct error *profiler_read(unsigned range, struct reading *reading) {
-    const struct metric_set *set = now.chip->sets[now.session];
-    size_t index = 0;
+    const struct metric_set *set = now.session.set;
     double values[COUNTER_COUNT];
-    TRY(find_range(range, &index));
-    TRY(metric_set_evaluate(set, now.image, now.image_size, index, values));
+    TRY(range_session_read(&now.session, range, values));
     reading->offered = now.chip->offered;
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         reading->values[i] = NAN;
     for (size_t i = 0; i < set->count; i++)
-        reading->values[now.chip->counters[now.session][set->positions[i]]] = values[i];
+        reading->values[now.chip->counters[now.kind][set->positions[i]]] = values[i];
     correct(reading);
     return NULL;
 }

@@ -2,7 +2,7 @@
  * are fixed, and changing to another costs about 160 ms. The GPU must be idle for every call. */
 #pragma once
 
-#include "gpu/driver.h"
+#include "gpu/range_session.h"
 #include "inject/counters/measurement.h"
 
 enum session {
@@ -15,8 +15,6 @@ enum session {
     /* The counters that need a patched kernel. Its launch blocks until it has finished. */
     SESSION_PATCHED,
 };
-
-enum { PROFILER_MAX_RANGES = 64 };
 
 /* About what `profiler_start` would take. */
 int64_t profiler_start_cost_ns(CUcontext context, enum session session);

@@ -31,6 +31,9 @@ static void file(const struct attempt *attempt, const struct reading *reading,
     if (!attempt->kernel->plan &&
         !(variant && durations_agree_with_replay(variant->duration_ns, launch->duration_ns)))
         variant = kernel_variant_taking(attempt->kernel, launch->duration_ns);
+    if (variant && !attempt->kernel->plan &&
+        variant_share_measurement(variant, launch->duration_ns, reading->values[COUNTER_ISSUED]))
+        return;
     struct measurement *measurement = variant ? variant_measurement(variant) : NULL;
     if (!measurement || variant->complete)
         return;
