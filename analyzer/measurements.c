@@ -10,6 +10,8 @@ enum { MAX_MEASUREMENTS = 4096 };
 static const double SLOWER_RATIO = 1.25, SLOWER_MARGIN_NS = 2000;
 static const double FASTER_RATIO = 1.5, FASTER_MARGIN_NS = 4000;
 
+static const double SAME_WORK_TOLERANCE = 0.01;
+
 static bool duration_matches(double measured_ns, double launch_ns) {
     return launch_ns <= SLOWER_RATIO * measured_ns + SLOWER_MARGIN_NS &&
            measured_ns <= FASTER_RATIO * launch_ns + FASTER_MARGIN_NS;
@@ -44,6 +46,44 @@ static void read_counters(struct query *rows, const int sorted[COUNTER_COUNT],
     }
 }
 
+static int counter_count(const struct measurement *measurement) {
+    int count = 0;
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        count += !isnan(measurement->counters[i]);
+    return count;
+}
+
+static bool did_same_work(const struct measurement *a, const struct measurement *b) {
+    static const enum counter steady[] = {COUNTER_INSTRUCTIONS, COUNTER_THREAD_INSTRUCTIONS,
+                                          COUNTER_LOAD_SECTORS, COUNTER_STORE_SECTORS};
+    if (a->method != METHOD_EXACT || b->method != METHOD_EXACT ||
+        !duration_matches(a->duration_ns, b->duration_ns) ||
+        !duration_matches(b->duration_ns, a->duration_ns))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(steady); i++) {
+        double x = a->counters[steady[i]], y = b->counters[steady[i]];
+        if (fabs(x - y) > SAME_WORK_TOLERANCE * fmax(x, y))
+            return false;
+    }
+    return true;
+}
+
+/* A shape is counted again when its launches drift in duration, often to find the same work. Of
+ * two such measurements, the fuller one stands for both. */
+static void add_measurement(struct kernel_set *set, struct shape *shape, struct measurement *next) {
+    VEC_FOREACH (known, &shape->measurements) {
+        if (!did_same_work(*known, next))
+            continue;
+        bool is_fuller = counter_count(next) > counter_count(*known);
+        free(is_fuller ? (*known)->ordinals : next->ordinals);
+        if (is_fuller)
+            **known = *next;
+        free(next);
+        return;
+    }
+    *VEC_ADD(&set->measurements) = *VEC_ADD(&shape->measurements) = next;
+}
+
 static struct error *load_rows(sqlite3 *db, struct kernel_set *set) {
     int sorted[COUNTER_COUNT];
     for (int i = 0; i < COUNTER_COUNT; i++)
@@ -65,7 +105,6 @@ static struct error *load_rows(sqlite3 *db, struct kernel_set *set) {
                                 "%s is damaged: a kernel shape has over %d measurements",
                                 sqlite3_db_filename(db, "main"), MAX_MEASUREMENTS);
         struct measurement *measurement = NEW(struct measurement, 1);
-        *VEC_ADD(&set->measurements) = *VEC_ADD(&shape->measurements) = measurement;
         measurement->id = query_int(&rows, 0);
         measurement->shape = shape;
         measurement->launch_id = query_int_or(&rows, 2, DB_NULL);
@@ -77,6 +116,7 @@ static struct error *load_rows(sqlite3 *db, struct kernel_set *set) {
         double duration_ns = query_int(&rows, 3);
         measurement->duration_ns =
             duration_ns > 0 ? duration_ns : measurement->counters[COUNTER_DURATION];
+        add_measurement(set, shape, measurement);
     }
     TRY(query_finish(&counters));
     return query_finish(&rows);

@@ -10,7 +10,8 @@ struct metric_inputs {
     double counters[COUNTER_COUNT];
 };
 
-/* An SM clock that was not measured is taken to be the device's top one. */
+/* An SM clock that was not measured is taken to be the device's top one, and half-precision
+ * instructions that only load constants are left out. */
 struct metric_inputs metric_inputs_of(const struct measurement *measurement);
 
 /* Fill in a measurement's metrics, and then its roofline. */

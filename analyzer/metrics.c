@@ -11,11 +11,27 @@ enum metric metric_find(const char *name) {
     return metric;
 }
 
+/* The compiler loads constants with half-precision multiply-adds, which the counters cannot tell
+ * from arithmetic. They come alone, and made up at most 3.5% of the instructions of the samples and
+ * of PyTorch's kernels; in a kernel as short as a SAXPY, a single one is more. */
+static bool half_fmas_are_moves(const double *counters) {
+    double others = 0;
+    static const enum counter wider[] = {COUNTER_FP32_ADD, COUNTER_FP32_MUL, COUNTER_FP32_FMA,
+                                         COUNTER_FP64_ADD, COUNTER_FP64_MUL, COUNTER_FP64_FMA};
+    for (size_t i = 0; i < COUNT_OF(wider); i++)
+        others += counters[wider[i]];
+    double pct = percent(counters[COUNTER_FP16_FMA], counters[COUNTER_THREAD_INSTRUCTIONS]);
+    return counters[COUNTER_FP16_ADD] + counters[COUNTER_FP16_MUL] == 0 &&
+           pct < (others > 0 ? 10 : 4);
+}
+
 struct metric_inputs metric_inputs_of(const struct measurement *measurement) {
     struct metric_inputs inputs = {measurement->shape, measurement->duration_ns};
     memcpy(inputs.counters, measurement->counters, sizeof inputs.counters);
     if (!(inputs.counters[COUNTER_SM_CLOCK] > 0))
         inputs.counters[COUNTER_SM_CLOCK] = 1e3 * measurement->shape->device->sm_clock_khz;
+    if (half_fmas_are_moves(inputs.counters))
+        inputs.counters[COUNTER_FP16_FMA] = 0;
     return inputs;
 }
 

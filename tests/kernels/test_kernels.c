@@ -50,6 +50,22 @@ static void a_measurement_stands_only_for_launches_like_it(void **state) {
     assert_int_equal(launch, 11);
 }
 
+static void measurements_of_the_same_work_become_one(void **state) {
+    (void)state;
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(NULL, "");
+    int64_t shape = TEST_SHAPE(db, "gemm");
+    test_launches(db, shape, 3, 73000);
+    test_launches(db, shape, 1, 80000);
+    test_launches(db, shape, 2, 91000);
+    TEST_MEASUREMENT(db, shape, 80000, {COUNTER_LOAD_SECTORS, 1001});
+    TEST_MEASUREMENT(db, shape, 73000, {COUNTER_LOAD_SECTORS, 1000}, {COUNTER_OCCUPANCY, 50});
+    TEST_MEASUREMENT(db, shape, 91000, {COUNTER_LOAD_SECTORS, 1300}, {COUNTER_OCCUPANCY, 60});
+    LOADED(set, db);
+    assert_int_equal(set->measurements.count, 2);
+    assert_near(set->measurements.items[0]->launches, 4);
+    assert_near(set->measurements.items[0]->duration_ns, 73000);
+}
+
 static bool wants_sampling(enum skip_reason reason) {
     AUTO_CLOSE_DB sqlite3 *db = test_capture(NULL, "");
     test_launches(db, TEST_SHAPE(db, "k", .skip_reason = skip_reason_words[reason]), 1, 1000);
@@ -115,6 +131,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_and_sites_add_up_to_their_kernel),
         cmocka_unit_test(a_measurement_stands_only_for_launches_like_it),
+        cmocka_unit_test(measurements_of_the_same_work_become_one),
         cmocka_unit_test(sampling_is_offered_only_where_it_would_help),
         cmocka_unit_test(long_names_become_readable),
         cmocka_unit_test(short_names_are_never_empty_or_alike),

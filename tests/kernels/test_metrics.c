@@ -70,6 +70,17 @@ static void a_tensor_kernel_needs_no_scalar_counts(void **state) {
     assert_int_equal(set->measurements.items[0]->roofline.precision, CEILING_TENSOR_BF16);
 }
 
+static void constants_loaded_by_half_instructions_are_no_arithmetic(void **state) {
+    (void)state;
+#define ONE_HALF_FMA \
+    {COUNTER_THREAD_INSTRUCTIONS, 18}, {COUNTER_FP16_FMA, 1}, {COUNTER_TENSOR_ACTIVE, 0}
+    MEASURED(saxpy, NO_SCALAR(FP16), NO_SCALAR(FP32), NO_SCALAR(FP64), ONE_HALF_FMA,
+             {COUNTER_FP32_FMA, 1});
+    assert_near(VALUE(saxpy, FLOPS), 2);
+    MEASURED(haxpy, NO_SCALAR(FP16), NO_SCALAR(FP32), NO_SCALAR(FP64), ONE_HALF_FMA);
+    assert_near(VALUE(haxpy, FLOPS_FP16), 4);
+}
+
 static void latency_is_blamed_only_when_all_units_idle(void **state) {
     (void)state;
     MEASURED(idle, {COUNTER_DRAM_READ, 1e8}, {COUNTER_DRAM_WRITE, 0}, {COUNTER_ISSUED, 1e6},
@@ -150,6 +161,7 @@ int main(void) {
         cmocka_unit_test(what_is_missing_says_why),
         cmocka_unit_test(a_streaming_kernel_is_bound_by_memory),
         cmocka_unit_test(a_tensor_kernel_needs_no_scalar_counts),
+        cmocka_unit_test(constants_loaded_by_half_instructions_are_no_arithmetic),
         cmocka_unit_test(latency_is_blamed_only_when_all_units_idle),
         cmocka_unit_test(samples_carry_errors_and_only_bound_arithmetic),
         cmocka_unit_test(any_counters_give_sound_metrics),
