@@ -38,6 +38,13 @@ static CUpti_RangeProfiler_Object *live(CUpti_RangeProfiler_Object *profiler) {
     return profiler;
 }
 
+/* Starting, stopping and disabling synchronise, and so hang under a kernel that waits for the
+ * caller. */
+static void drain(CUpti_RangeProfiler_Object *profiler) {
+    double_invalidate_captures(live(profiler)->context);
+    double_wait_idle(profiler->context);
+}
+
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *params) {
     (void)params;
     if (!initialized)
@@ -77,7 +84,7 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params *params) 
 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params *params) {
     require(place != IN_CALL_EXIT, "disabling the profiler in an exit callback crashes");
-    double_wait_idle(live(params->pRangeProfilerObject)->context);
+    drain(params->pRangeProfilerObject);
     HOLD(&lock);
     CUpti_RangeProfiler_Object *profiler = live(params->pRangeProfilerObject);
     flock(profiler->hardware, LOCK_UN);
@@ -120,10 +127,8 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params *pa
     return CUPTI_SUCCESS;
 }
 
-/* Starting and stopping wait for the GPU, and so hang under a kernel that waits for the caller. */
 static CUptiResult switch_to(CUpti_RangeProfiler_Object *profiler, bool started) {
-    double_invalidate_captures(live(profiler)->context);
-    double_wait_idle(profiler->context);
+    drain(profiler);
     HOLD(&lock);
     if (!profiler->image || profiler->started == started || profiler->open)
         return CUPTI_ERROR_INVALID_OPERATION;

@@ -215,6 +215,7 @@ CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
     API(cuGraphLaunch, launch_graph((CUgraph)graph, stream), graph, stream);
 }
 
-CUresult cuGraphDestroy(CUgraph graph) {
-    API(cuGraphDestroy, (free(graph), CUDA_SUCCESS), graph);
+/* An executable graph here is the graph itself. */
+CUresult cuGraphExecDestroy(CUgraphExec graph) {
+    API(cuGraphExecDestroy, (free(graph), CUDA_SUCCESS), graph);
 }

@@ -108,7 +108,10 @@ static void capture(const struct step *step) {
     run_steps(step->body);
     CUgraph graph;
     CHECK(cuStreamEndCapture(stream_option(step), &graph));
-    CHECK(cuGraphInstantiateWithFlags(NAMED(CUgraphExec, step->words[1]), graph, 0));
+    CUgraphExec *executable = NAMED(CUgraphExec, step->words[1]);
+    if (*executable)
+        CHECK(cuGraphExecDestroy(*executable));
+    CHECK(cuGraphInstantiateWithFlags(executable, graph, 0));
 }
 
 static void replay(const struct step *step) {
