@@ -20,7 +20,7 @@ static const struct api_rule rules[] = {
     {"cuMemcpy*", API_COPY},
     {"cuMemsetD*", API_MEMSET},
     {"cuMem@(Prefetch|Advise|Discard)*", API_PREFETCH},
-    {"cu@(Ctx|Stream|Event)Synchronize*", API_SYNC, hook_sync_enter, memory_pools_changed},
+    {"cu@(Ctx|Stream|Event)Synchronize*", API_SYNC, .exit = memory_pools_changed},
 
     {"cuMemAlloc_v2", API_ALLOC, .exit = memory_alloc_device},
     {"cuMemAllocPitch_v2", API_ALLOC, .exit = memory_alloc_pitched},

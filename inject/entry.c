@@ -5,6 +5,7 @@
 
 #include "common/settings.h"
 #include "inject/recording.h"
+#include "inject/rivals.h"
 
 /* CUDA calls this from cuInit. */
 __attribute__((visibility("default"))) int InitializeInjection(void);
@@ -12,6 +13,8 @@ __attribute__((visibility("default"))) int InitializeInjection(void);
 int InitializeInjection(void) {
     int errnum = errno;
     recording_start();
+    if (recording_holds_cupti())
+        rivals_shut_out();
     errno = errnum;
     return 1;
 }

@@ -12,19 +12,6 @@
 
 static atomic_int primary_users[DRIVER_MAX_DEVICES];
 
-/* CUPTI keeps each thread's last error, which tells us when another profiler was turned away. */
-void hook_sync_enter(const struct call *call) {
-    static atomic_bool told;
-    (void)call;
-    if (!told && cupti.GetLastError &&
-        cupti.GetLastError() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED &&
-        !atomic_exchange(&told, true))
-        spool_notice(false,
-                     "The program tried to use CUPTI itself, as torch.profiler and Proton do. "
-                     "CUPTI serves one profiler, and gpuprof came first: the program's own "
-                     "profile has no GPU data.");
-}
-
 static atomic_int *users_of(const struct call *call, bool is_retain) {
     CUdevice device = is_retain ? ((const cuDevicePrimaryCtxRetain_params *)call->params)->dev
                                 : ((const cuDevicePrimaryCtxRelease_v2_params *)call->params)->dev;

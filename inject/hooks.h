@@ -3,8 +3,6 @@
 
 #include "inject/api.h"
 
-void hook_sync_enter(const struct call *call);
-
 void hook_primary_retain(const struct call *call);
 void hook_primary_release(const struct call *call);
 void hook_context_destroy(const struct call *call);

@@ -1,7 +1,7 @@
 /* NVTX's entry points. Each shared object that uses NVTX has its own table to fill. */
-#define NVTX_NO_IMPL
+#include "inject/nvtx.h"
+
 #include <errno.h>
-#include <nvtx3/nvToolsExt.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -129,9 +129,6 @@ static const struct {
     CORE2(DomainCreateA, keep),
     CORE2(DomainCreateW, keep_wide),
 };
-
-__attribute__((visibility("default"))) int
-InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table);
 
 int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
     const NvtxExportTableCallbacks *callbacks = get_table(NVTX_ETID_CALLBACKS);

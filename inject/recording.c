@@ -196,6 +196,10 @@ bool recording_is_ours(void) {
     return atomic_load_explicit(&ours, memory_order_relaxed);
 }
 
+bool recording_holds_cupti(void) {
+    return ours && tracing;
+}
+
 void recording_finish(enum ending ending) {
     /* A signal handler that interrupted us would wait for its own lock. It ends as a kill does. */
     if (!ours || getpid() != process || lock_is_held() || atomic_exchange(&finished, true))

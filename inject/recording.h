@@ -14,6 +14,7 @@ void recording_start(void);
 
 /* False until the start, and in a child that was forked after it. */
 bool recording_is_ours(void);
+bool recording_holds_cupti(void);
 
 /* Gets all that has finished into the spool, and marks its end. The library's thread does the work
  * and the wait for it is bounded, so this is safe in a signal handler and after vfork. */

@@ -12,6 +12,11 @@ target_link_libraries(e2e_app PRIVATE double_driver)
 target_compile_options(e2e_app PRIVATE -g -O0)
 set_target_properties(e2e_app PROPERTIES OUTPUT_NAME app ENABLE_EXPORTS ON)
 
+add_library(rival MODULE rival.c)
+target_link_libraries(rival PRIVATE double_cupti)
+add_dependencies(e2e_app rival)
+target_compile_definitions(e2e_app PRIVATE RIVAL_LIBRARY="$<TARGET_FILE:rival>")
+
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 foreach(suite IN LISTS suites)
   get_filename_component(module "${suite}" NAME_WE)

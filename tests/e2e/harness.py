@@ -103,7 +103,6 @@ class Case(unittest.TestCase):
         inherited = {k: v for k, v in os.environ.items() if k in ("PATH", "HOME")}
         return inherited | {
             "LD_LIBRARY_PATH": str(DRIVER),
-            "DOUBLE_CUPTI": str(CUPTI / "libcupti.so.13"),
             "DOUBLE_STATE": str(self.folder / "state"),
             "TMPDIR": str(self.folder / "tmp"),
             "ASAN_OPTIONS": ASAN_OPTIONS,

@@ -258,16 +258,30 @@ class Versions(Case):
 class OtherClients(Case):
     def test_one_that_subscribed_first_keeps_the_data(self):
         capture = self.profile("rival subscribes; launch k; sync", complete=0)
-        self.assertEqual(capture.out, "subscribed 0\n")
+        self.assertEqual(capture.out, "subscribes 0\n")
         self.assertRegex(capture.err, "(?i)another|other")
 
     def test_one_that_comes_second_is_refused(self):
         capture = self.profile("launch k; rival subscribes; launch k; sync")
         self.assertIn("gpuprof came first", capture.notices)
-        self.assertEqual((capture.out, capture.launches), ("subscribed 39\n", {"k": 2}))
+        self.assertEqual((capture.out, capture.launches), ("subscribes 39\n", {"k": 2}))
+
+    def test_one_that_looks_its_functions_up_is_humoured_and_changes_nothing(self):
+        capture = self.profile("launch k; rival looks_up; launch k; sync")
+        self.assertEqual((capture.out, capture.launches), ("looks_up 0\n", {"k": 2}))
+        self.assertIn("gpuprof came first", capture.notices)
+
+    def test_other_look_ups_still_depend_on_who_asks(self):
+        capture = self.profile("rival asks_for_next; sync; rival asks_for_next")
+        self.assertEqual(capture.out, "asks_for_next 0\n" * 2)
 
     def test_no_capture_is_silently_partial(self):
-        for deed in "rival takes_buffers", "rival stops_tracing", "rival finalizes", "fatal":
+        for deed in (
+            "rival takes_buffers",
+            "rival stops_tracing",
+            "rival finalizes",
+            "rival sees_cupti_fail",
+        ):
             with self.subTest(deed):
                 capture = self.profile(
                     f"launch before; sync; {deed}; launch after n=2000 us=1; sync",

@@ -7,7 +7,6 @@ enum { MAX_CALLBACK_ID = 2048 };
 
 uint32_t api_version;
 _Thread_local enum place place;
-static _Thread_local CUptiResult last_error;
 
 static struct CUpti_Subscriber_st {
     _Atomic CUpti_CallbackFunc callback;
@@ -45,15 +44,9 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **text) {
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiGetLastError(void) {
-    CUptiResult error = last_error;
-    last_error = CUPTI_SUCCESS;
-    return error;
-}
-
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *out, CUpti_CallbackFunc callback, void *data) {
     if (subscriber.callback)
-        return last_error = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     subscriber.data = data;
     subscriber.callback = callback;
     *out = &subscriber;

@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 
-#include "tests/double/link.h"
 #include "tests/e2e/app/app.h"
+#include "tests/e2e/rival.h"
 
 static void range(const struct step *step) {
     const char *name = step->words[1], *how = option(step, "how", "push");
@@ -43,46 +43,12 @@ static void profile(const struct step *step) {
     CHECK(cuProfilerStop());
 }
 
-#define CUPTI(name) ((__typeof__(name) *)dlsym(dlopen(getenv("DOUBLE_CUPTI"), RTLD_NOW), #name))
-
-static void ignore_callback(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                            const void *data) {
-    (void)user, (void)domain, (void)id, (void)data;
-}
-
-static void give_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
-    *buffer = calloc(1, *size = 1 << 16);
-    *max_records = 0;
-}
-
-/* Buffers that the former client handed out come here too. */
-static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
-                        size_t used) {
-    (void)context, (void)stream, (void)size, (void)used;
-    free(buffer);
-}
-
 static void rival(const struct step *step) {
-    const char *deed = step->words[1];
-    CUpti_SubscriberHandle handle;
-    if (IS(deed, "subscribes"))
-        printf("subscribed %d\n", CUPTI(cuptiSubscribe)(&handle, ignore_callback, NULL));
-    else if (IS(deed, "takes_buffers"))
-        CHECK(CUPTI(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer));
-    else if (IS(deed, "stops_tracing"))
-        CHECK(CUPTI(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
-    else if (IS(deed, "finalizes"))
-        CHECK(CUPTI(cuptiFinalize)());
-    else
-        CHECK(!dlopen(getenv("DOUBLE_CUPTI"), RTLD_NOW));
-}
-
-static void fatal_error(const struct step *step) {
-    (void)step;
-    CUPTI(double_fatal_error)();
+    __typeof__(rival_act) *act = dlsym(dlopen(RIVAL_LIBRARY, RTLD_NOW | RTLD_LOCAL), "rival_act");
+    printf("%s %d\n", step->words[1], act(step->words[1]));
 }
 
 const struct verb tool_verbs[] = {
-    {"range", range, true}, {"mark", mark},         {"pop", pop}, {"profile", profile, true},
-    {"rival", rival},       {"fatal", fatal_error}, {NULL},
+    {"range", range, true},     {"mark", mark},   {"pop", pop},
+    {"profile", profile, true}, {"rival", rival}, {NULL},
 };
