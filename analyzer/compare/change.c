@@ -2,10 +2,17 @@
 #include "analyzer/compare/comparison.h"
 
 /* The standard deviation between runs that one run cannot show. docs/gates.md has their source. */
-#define KERNEL_NOISE 0.004
-#define LAUNCH_NOISE_NS 30.0
+#define KERNEL_NOISE 0.003
+#define TIMER_NOISE_NS 30.0
+/* A kernel short enough to run from L2 depends on what was left there, and where its pages lie. */
+#define CACHE_NOISE 0.03
+#define CACHE_NS 20000.0
 /* Time that the host, its bus or its page-fault handler has a part in. */
 #define HOST_NOISE 0.15
+
+/* Other launches of a shape may do slightly other work, and find other data in L2. */
+#define OTHER_LAUNCH_TOLERANCE 0.25
+#define OTHER_LAUNCH_BYTES 0x1p26
 
 /* A baseline keeps six digits of a number that is not whole. */
 #define ROUNDING 1e-5
@@ -84,8 +91,10 @@ static struct change amount_change(enum measure measure, struct reading before,
 
 /* Of `ns` in `launches` launches, of which `faulting_ns` is in kernels that wait for pages. */
 static double kernel_noise(double ns, double launches, double faulting_ns) {
-    return hypot(hypot(KERNEL_NOISE, LAUNCH_NOISE_NS * launches / ns),
-                 HOST_NOISE * fmin(faulting_ns / ns, 1));
+    double launch_ns = ns / launches;
+    double cache = CACHE_NOISE / (1 + pow(launch_ns / CACHE_NS, 3));
+    return hypot(hypot(KERNEL_NOISE, TIMER_NOISE_NS / launch_ns),
+                 hypot(cache, HOST_NOISE * fmin(faulting_ns / ns, 1)));
 }
 
 struct change subject_change(const struct comparison *comparison, const struct subject *before,
@@ -175,6 +184,15 @@ const struct profile_measurement *shape_pair_partner(const struct shape_pair *sh
     return shapes->before ? measurement_partner(shapes->after, after, shapes->before) : NULL;
 }
 
+static struct tolerance for_other_launches(struct tolerance tolerance, enum measure measure) {
+    if (!tolerance.is_default)
+        return tolerance;
+    tolerance.relative = fmax(tolerance.relative, OTHER_LAUNCH_TOLERANCE);
+    if (measure == MEASURE_OF(METRIC_DRAM_BYTES))
+        tolerance.absolute = OTHER_LAUNCH_BYTES;
+    return tolerance;
+}
+
 static void compare_counters(const struct shape_pair *shapes, enum measure measure,
                              struct tolerance tolerance, struct change *worst) {
     int metric = measure - MEASURE_FIRST_METRIC;
@@ -186,8 +204,10 @@ static void compare_counters(const struct shape_pair *shapes, enum measure measu
         if (!old)
             continue;
         double scale = grows_with_work(measure) ? shapes->scale : 1;
-        struct change change = amount_change(measure, reading_times(old->metrics[metric], scale),
-                                             new->metrics[metric], tolerance);
+        struct change change = amount_change(
+            measure, reading_times(old->metrics[metric], scale), new->metrics[metric],
+            new->ordinals && !same_launches(old, new) ? for_other_launches(tolerance, measure)
+                                                      : tolerance);
         if (change.missing == NOT_IN_CAPTURE)
             change.missing = skipped;
         keep_worst(worst, change, shape);

@@ -70,6 +70,7 @@ bool measure_in_baseline(enum measure measure);
 /* How far a measure may move the wrong way: the larger of the two. */
 struct tolerance {
     double relative, absolute;
+    bool is_default; /* If so, it widens where the two sides counted different launches. */
 };
 
 /* A measure that is compared without being asked for. */

@@ -1,7 +1,11 @@
 #include "analyzer/compare/profile.h"
 
+#include <sys/param.h>
+
 /* Launches whose durations are this near are taken to have done the same work. */
 #define SAME_WORK_RATIO 1.05
+/* Below this a launch's time is mostly overhead, and says nothing of its work. */
+#define TELLING_NS 10000
 
 struct profile *profile_create(void) {
     struct profile *profile = NEW(struct profile, 1);
@@ -125,11 +129,13 @@ struct reading profile_kernel_worst(const struct profile_kernel *kernel, enum me
     return worst;
 }
 
-bool same_launch(const struct profile_measurement *a, const struct profile_measurement *b) {
+bool same_launches(const struct profile_measurement *a, const struct profile_measurement *b) {
     if (!a->ordinals || !b->ordinals)
         return false;
-    size_t length = strcspn(a->ordinals, ",");
-    return length == strcspn(b->ordinals, ",") && !strncmp(a->ordinals, b->ordinals, length);
+    /* One may have gone on to further passes. */
+    size_t length = MIN(strlen(a->ordinals), strlen(b->ordinals));
+    return !strncmp(a->ordinals, b->ordinals, length) && strchr(",", a->ordinals[length]) &&
+           strchr(",", b->ordinals[length]);
 }
 
 static bool stands_for_most(const struct profile_shape *shape,
@@ -142,13 +148,15 @@ struct profile_measurement *measurement_partner(const struct profile_shape *here
                                                 const struct profile_shape *there) {
     struct profile_measurement *partner = NULL;
     VEC_FOREACH (other, &there->measurements) {
-        if (same_launch(measurement, other))
+        if (same_launches(measurement, other))
             return other;
         /* Samples see a kernel among its neighbours, and exact counters see it alone. */
         if (!other->ordinals != !measurement->ordinals)
             continue;
         double longer = fmax(other->duration_ns, measurement->duration_ns);
         double shorter = fmin(other->duration_ns, measurement->duration_ns);
+        if (measurement->ordinals && shorter < TELLING_NS)
+            continue;
         /* Two majorities of the same launches have a launch in common. */
         if ((stands_for_most(here, measurement) && stands_for_most(there, other)) ||
             (!partner && longer <= shorter * SAME_WORK_RATIO))

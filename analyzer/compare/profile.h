@@ -104,8 +104,8 @@ struct reading profile_kernel_total(const struct profile_kernel *kernel, enum me
 /* The worst that any shape has of a measure that shapes keep. */
 struct reading profile_kernel_worst(const struct profile_kernel *kernel, enum measure measure);
 
-/* Whether both counted the same launch of their shape. */
-bool same_launch(const struct profile_measurement *a, const struct profile_measurement *b);
+/* Whether both counted the same launches of their shape. */
+bool same_launches(const struct profile_measurement *a, const struct profile_measurement *b);
 /* The measurement of `there` that did the same work as `measurement` of `here`, or NULL. */
 struct profile_measurement *measurement_partner(const struct profile_shape *here,
                                                 const struct profile_measurement *measurement,

@@ -1,4 +1,6 @@
 /* Makes a profile from a capture's totals. */
+#include <signal.h>
+
 #include "analyzer/compare/profile_subjects.h"
 #include "analyzer/kernels.h"
 #include "analyzer/timeline.h"
@@ -139,7 +141,14 @@ static struct error *read_card(sqlite3 *db, struct profile *profile) {
     return query_finish(&rows);
 }
 
-static char *describe_flaw(const struct profile *profile, const struct capture *capture) {
+/* A server that is stopped once its window of capture has closed has not failed. */
+static bool stopped_after_window(const struct capture *capture, bool windowed) {
+    return windowed &&
+           (capture->exit_status == 128 + SIGINT || capture->exit_status == 128 + SIGTERM);
+}
+
+static char *describe_flaw(const struct profile *profile, const struct capture *capture,
+                           bool windowed) {
     const char *path = profile->path;
     const struct reading *totals = profile->run.totals;
     if (!capture->complete)
@@ -153,7 +162,7 @@ static char *describe_flaw(const struct profile *profile, const struct capture *
         return text_format("%s does not say whether the program succeeded; record it with "
                            "`gpuprof run`",
                            path);
-    if (capture->exit_status != 0)
+    if (capture->exit_status != 0 && !stopped_after_window(capture, windowed))
         return text_format("the program of %s failed, with exit status %s", path,
                            FORMATTED(UNIT_ID, capture->exit_status));
     if (!(totals[MEASURE_LAUNCHES].value + totals[MEASURE_COPIES].value +
@@ -173,7 +182,8 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     TRY(read_card(db, profile));
     struct time_split split = {0};
     TRY(time_split_load(db, &split));
-    int64_t planned;
+    int64_t planned, windowed;
+    TRY(db_read_int(db, "SELECT count(*) FROM processes WHERE ending = 'window'", &windowed));
     TRY(db_read_int(db, "SELECT value FROM capture WHERE key = 'like'", &planned));
 
     profile->planned = planned != 0;
@@ -183,7 +193,7 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
             reading_of(fmax((double)split.wall_ns - split.part_ns[TIME_PROFILER], 0), 0);
     if (set->shapes.count)
         roofline_device_ceilings(set, set->shapes.items[0]->device, profile->ceilings);
-    profile->flaw = describe_flaw(profile, set->capture);
+    profile->flaw = describe_flaw(profile, set->capture, windowed);
     profile_sort(profile);
     return NULL;
 }

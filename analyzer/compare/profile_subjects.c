@@ -77,7 +77,9 @@ static struct error *add_memory(sqlite3 *db, struct profile *profile, share_list
     add_total(&profile->run, MEASURE_ALLOCATIONS, memory.totals.allocations);
     add_total(&profile->run, MEASURE_PEAK_BYTES, memory.totals.peak_bytes);
     add_total(&profile->run, MEASURE_PINNED_BYTES, memory.totals.host_peak_bytes);
-    add_total(&profile->run, MEASURE_LEAKED_BYTES, memory.totals.leaked_bytes);
+    /* A program that was stopped with memory in hand might yet have freed it. */
+    profile->run.totals[MEASURE_LEAKED_BYTES] =
+        reading_of(memory.totals.unproven_bytes ? NAN : (double)memory.totals.leaked_bytes, 0);
     VEC_FOREACH (holder, &memory.holders) {
         enum measure peak =
             holder->device == HOST_MEMORY ? MEASURE_PINNED_BYTES : MEASURE_PEAK_BYTES;

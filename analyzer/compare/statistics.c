@@ -7,11 +7,13 @@
  * runs are always compared over the same launches. */
 #define WARM_UP_PARTS 5
 /* Batches are long enough to be nearly independent, though launches are not. */
-#define BATCHES 12
+#define BATCHES 10
+#define FEWEST_BATCHES 5
 /* One batch in this many is dropped at each end, so that a stall costs no precision. */
 #define TRIM_PARTS 6
-/* The relative scatter assumed for one launch, where there are too few to show their own. */
-#define LAUNCH_NOISE 0.03
+/* The scatter assumed for one cold launch, where there are too few to show their own. */
+#define LAUNCH_NOISE 0.007
+#define LAUNCH_NOISE_NS 800.0
 /* The relative scatter assumed for time that the warm time does not explain: warm-up and stalls. */
 #define COLD_NOISE 0.4
 /* How many runs' worth of evidence the stated noise counts for. */
@@ -79,40 +81,78 @@ static int compare_doubles(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-/* The trimmed mean, with Tukey and McLaughlin's standard error. Reorders and changes `values`. */
-static struct reading trimmed_mean(double *values, size_t count) {
-    qsort(values, count, sizeof *values, compare_doubles);
-    size_t cut = count / TRIM_PARTS, kept = count - 2 * cut;
-    double mean = 0, clamped_mean = 0, squares = 0;
-    for (size_t i = cut; i < cut + kept; i++)
-        mean += values[i] / kept;
-    for (size_t i = 0; i < count; i++) {
-        values[i] = fmin(fmax(values[i], values[cut]), values[cut + kept - 1]);
-        clamped_mean += values[i] / count;
+struct batches {
+    double means[TIME_BLOCKS_MAX]; /* Least first. */
+    size_t count;
+};
+
+/* Of `size` blocks each. Blocks that are left over count as warm-up. */
+static struct batches make_batches(const struct time_block *blocks, size_t count, size_t size) {
+    struct batches batches = {.count = count / size};
+    blocks += count % size;
+    for (size_t batch = 0; batch < batches.count; batch++) {
+        double launches = 0, total_ns = 0;
+        for (size_t i = batch * size; i < (batch + 1) * size; i++) {
+            launches += blocks[i].launches;
+            total_ns += blocks[i].total_ns;
+        }
+        batches.means[batch] = total_ns / launches;
     }
+    qsort(batches.means, batches.count, sizeof *batches.means, compare_doubles);
+    return batches;
+}
+
+static double width(const struct batches *batches) {
+    return batches->means[batches->count - 1] - batches->means[0];
+}
+
+static double mean_of(const double *values, size_t count) {
+    double sum = 0;
     for (size_t i = 0; i < count; i++)
-        squares += square(values[i] - clamped_mean);
-    return reading_of(mean, kept > 1 ? sqrt(squares / (kept * (kept - 1))) : 0);
+        sum += values[i];
+    return sum / count;
+}
+
+/* With Tukey and McLaughlin's standard error. */
+static struct reading trimmed_mean(struct batches batches) {
+    double *values = batches.means;
+    size_t count = batches.count, cut = count / TRIM_PARTS, kept = count - 2 * cut;
+    double mean = mean_of(values + cut, kept);
+    if (kept < 2)
+        return reading_of(mean, 0);
+    /* One high batch is a stall. More may be work that trimming hides in this run alone. */
+    double hidden = cut ? mean_of(values, count - 1) - mean : 0;
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = fmin(fmax(values[i], values[cut]), values[cut + kept - 1]);
+    double center = mean_of(values, count), squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += square(values[i] - center);
+    return reading_of(mean, hypot(sqrt(squares / (kept * (kept - 1))), COLD_NOISE * hidden));
 }
 
 struct reading steady_time(const struct time_block *blocks, size_t count) {
+    if (count > 2 && blocks[count - 1].launches < blocks[0].launches)
+        count--;
     size_t warm_up = count > 1 ? (count + WARM_UP_PARTS - 1) / WARM_UP_PARTS : 0;
     blocks += warm_up;
     count -= warm_up;
 
-    size_t batches = count < BATCHES ? count : BATCHES;
-    double means[BATCHES], all_launches = 0;
-    for (size_t batch = 0; batch < batches; batch++) {
-        double launches = 0, total_ns = 0;
-        for (size_t i = batch * count / batches; i < (batch + 1) * count / batches; i++) {
-            launches += blocks[i].launches;
-            total_ns += blocks[i].total_ns;
+    struct batches batches = make_batches(blocks, count, count / BATCHES ?: 1);
+    /* One shape may do different work in turn, as the layers of a model do. Batches that hold whole
+     * rounds then agree far better than chance could make them. */
+    double narrowest = width(&batches) / 4;
+    for (size_t size = 2; size <= count / FEWEST_BATCHES; size++) {
+        struct batches other = make_batches(blocks, count, size);
+        if (width(&other) < narrowest) {
+            batches = other;
+            narrowest = width(&other);
         }
-        means[batch] = total_ns / launches;
-        all_launches += launches;
     }
-    struct reading time = trimmed_mean(means, batches);
-    time.error = hypot(time.error, time.value * LAUNCH_NOISE / all_launches);
+    struct reading time = trimmed_mean(batches);
+    double launches = count * blocks[0].launches;
+    double one_launch = hypot(time.value * LAUNCH_NOISE, LAUNCH_NOISE_NS);
+    time.error = hypot(time.error, one_launch / launches);
     return time;
 }
 

@@ -95,12 +95,35 @@ static void missing_evidence_never_passes(void **state) {
     EXPECT(CHANGED(.copy_launches = 101, .sql = "UPDATE devices SET name = 'Other'"), 1);
 }
 
+static void a_server_may_be_stopped_after_its_window(void **state) {
+    (void)state;
+    const char *server =
+        CHANGED(.sql = "REPLACE INTO capture VALUES ('exit_status', 130);"
+                       "UPDATE processes SET ending = 'window';"
+                       "UPDATE memory_blocks SET free_ns = NULL, free_origin_id = NULL");
+    EXPECT(server, 0);
+    EXPECT_GATE(server, NULL, "[run]\nleaked_bytes.max = 0", 2);
+    EXPECT(CHANGED(.sql = "REPLACE INTO capture VALUES ('exit_status', 130)"), 2);
+}
+
 static void counters_are_needed_only_after_like(void **state) {
     (void)state;
     EXPECT(CHANGED(.without_counters = true), 0, "cover 0% of kernel time", "--like");
     EXPECT(CHANGED(.without_counters = true, .sql = "INSERT INTO capture VALUES ('like', 1)"), 2,
            "kernel copy:", "cannot be judged");
     EXPECT(CHANGED(.sql = "INSERT INTO capture VALUES ('like', 1)"), 0);
+}
+
+static void other_launches_must_differ_by_more(void **state) {
+    (void)state;
+    const char *sql = "UPDATE measurements SET ordinals = '7'";
+    EXPECT(CHANGED(.sectors_per_request = 4.5), 1);
+    EXPECT(CHANGED(.sectors_per_request = 4.5, .sql = sql), 0);
+    EXPECT(CHANGED(.sectors_per_request = 8, .sql = sql), 1);
+    EXPECT_GATE(CHANGED(.sectors_per_request = 4.5, .sql = sql), baseline,
+                "[kernel copy]\nload_sectors_per_request.tolerance = 2%", 1);
+    EXPECT_GATE(CHANGED(.copy_ns = 2000, .sectors_per_request = 8, .sql = sql),
+                MAKE_RUN("short.db", .copy_ns = 2000), NULL, 0, "cover 0%");
 }
 
 static void sampled_values_allow_for_their_error(void **state) {
@@ -157,7 +180,9 @@ int main(void) {
         cmocka_unit_test(fails_on_counters),
         cmocka_unit_test(fails_on_counts_and_names_the_line),
         cmocka_unit_test(missing_evidence_never_passes),
+        cmocka_unit_test(a_server_may_be_stopped_after_its_window),
         cmocka_unit_test(counters_are_needed_only_after_like),
+        cmocka_unit_test(other_launches_must_differ_by_more),
         cmocka_unit_test(sampled_values_allow_for_their_error),
         cmocka_unit_test(several_runs_a_side),
         cmocka_unit_test(writes_junit_and_markdown),

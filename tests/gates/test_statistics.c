@@ -73,6 +73,20 @@ static void many_kernels_keep_the_risk_and_the_power(void **state) {
     assert_in_range(caught, TRIALS * 95 / 100, TRIALS);
 }
 
+static void work_that_comes_in_rounds_is_no_noise(void **state) {
+    (void)state;
+    for (int period = 2; period <= 7; period++) {
+        struct time_block blocks[60] = {0};
+        for (int i = 0; i < 240; i++) {
+            blocks[i / 4].launches++;
+            blocks[i / 4].total_ns += i % period ? 1e5 : 1e5 * (1 + period);
+        }
+        struct reading time = steady_time(blocks, COUNT_OF(blocks));
+        assert_near(time.value, 2e5);
+        assert_true(time.error < 100);
+    }
+}
+
 static void more_runs_narrow_the_interval(void **state) {
     (void)state;
     srand48(3);
@@ -93,6 +107,7 @@ int main(void) {
         cmocka_unit_test(risks_add_up_to_the_family_s),
         cmocka_unit_test(merging_equals_the_statistics_of_all_runs),
         cmocka_unit_test(many_kernels_keep_the_risk_and_the_power),
+        cmocka_unit_test(work_that_comes_in_rounds_is_no_noise),
         cmocka_unit_test(more_runs_narrow_the_interval),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
