@@ -8,7 +8,7 @@
 
 static void put_stats(json_t *object, const struct launch_stats *stats) {
     PUT_MEMBER(object, stats, launches);
-    PUT_MEMBER(object, stats, total_ns);
+    PUT(object, "total_ns", stats->launches && !stats->timed_launches ? NAN : stats->total_ns);
     PUT_MEMBER(object, stats, min_ns);
     PUT_MEMBER(object, stats, max_ns);
     PUT_MEMBER(object, stats, mean_ns);
@@ -108,7 +108,7 @@ static struct error *put_kernel(json_t *object, json_t *curves, sqlite3 *db,
         json_t *site = append_object(sites);
         PUT_MEMBER(site, &kernel->sites.items[i], stack_id);
         PUT_MEMBER(site, &kernel->sites.items[i], launches);
-        PUT_MEMBER(site, &kernel->sites.items[i], total_ns);
+        PUT(site, "total_ns", kernel->stats.timed_launches ? kernel->sites.items[i].total_ns : NAN);
     }
     PUT(object, "shape_count", kernel->shapes.count);
     json_t *shapes = put_array(object, "shapes");

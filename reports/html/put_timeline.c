@@ -36,6 +36,9 @@ struct event_columns {
 
 /* For each sampled track. */
 #define SERIES_POINTS 8192
+/* A value is sent as so many parts of its track's highest, since whole numbers are quick to write.
+ */
+#define SERIES_STEPS 10000
 
 enum { CALL_APART = -1, CALL_UNKNOWN = -2 };
 
@@ -115,19 +118,21 @@ static void put_catalog(json_t *object, const struct track_catalog *catalog, FIL
     }
 }
 
-/* A value holds from its time to the next, in tenths of its unit. Null was not measured. */
+/* A value holds from its time to the next, and null was not measured. */
 static void put_sampled(json_t *object, const struct device_track *track) {
     PUT_MEMBER(object, track, device);
     PUT_MEMBER(object, track, title);
     PUT_MEMBER(object, track, unit);
     PUT_MEMBER(object, track, help);
     PUT_MEMBER(object, track, highest);
+    PUT(object, "step", track->highest / SERIES_STEPS);
     json_t *times = put_array(object, "times"), *values = put_array(object, "values");
     for (size_t i = 0; i < track->points.count; i++) {
         const struct track_point *point = &track->points.items[i];
         double end_ns = (double)point->start_ns + (double)point->duration_ns;
         APPEND(times, point->start_ns);
-        APPEND(values, round(point->value * 10));
+        APPEND(values,
+               round(track->highest > 0 ? SERIES_STEPS * point->value / track->highest : 0));
         if (i + 1 == track->points.count || (double)point[1].start_ns > end_ns) {
             APPEND(times, end_ns);
             APPEND(values, json_null());

@@ -82,6 +82,29 @@ describe("the page", () => {
       assert.ok((await page.innerText(".heading h2")).endsWith(name));
     }));
 
+  it("keeps the memory chart's zoom in the URL", () =>
+    withPage(file, "memory", async (page) => {
+      const { x, y } = await page.locator(".u-over").boundingBox();
+      await page.mouse.move(x + 300, y + 40);
+      await page.mouse.down();
+      await page.mouse.move(x + 700, y + 40, { steps: 3 });
+      await page.mouse.up();
+      const zoom = await changedParameter(page, "t");
+      await page.reload();
+      await page.waitForSelector(".u-over");
+      assert.equal(await changedParameter(page, "t"), zoom);
+      await page.dblclick(".u-over");
+      assert.equal(await changedParameter(page, "t", zoom), null);
+    }));
+
+  it("maps a managed allocation's faults, and tells what a cell holds", () =>
+    withPage(file, "memory?section=unified", async (page) => {
+      await page.click(".choices >> text=GPU faults");
+      assert.equal(await changedParameter(page, "layer"), "gpu");
+      await page.hover(".fault-map canvas", { position: { x: 66, y: 326 } });
+      assert.match(await page.innerText("#tip"), /0 B in, at [^]*faults/);
+    }));
+
   it("zooms the flame graph to a function", () =>
     withPage(file, "flame", async (page) => {
       const box = page.locator(".flame a[href^='#flame']").last();

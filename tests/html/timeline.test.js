@@ -81,7 +81,7 @@ describe("the timeline", () => {
     const [first, second] = [1, 2].map(
       (id) => numbers(capture, `SELECT start_ns FROM kernels WHERE id = ${id}`)[0],
     );
-    return withPage(file, "timeline", async (page) => {
+    return withPage(file, "timeline?t=0,1e15", async (page) => {
       await page.keyboard.press("ArrowRight");
       assert.equal(await selectedStart(page), first);
       await page.keyboard.press("ArrowRight");

@@ -32,7 +32,7 @@ async function openReport(report) {
   for (const stack of stacks) report.stacks[stack.id] = stack;
   for (const kernel of report.kernels) for (const shape of kernel.shapes) shape.kernel = kernel;
   report.shapes = report.kernels.flatMap(({ shapes }) => shapes);
-  report.shapes.sort((a, b) => b.total_ns - a.total_ns);
+  report.shapes.sort((a, b) => (b.total_ns ?? 0) - (a.total_ns ?? 0));
   report.kernelById = new Map(report.kernels.map((kernel) => [kernel.id, kernel]));
   report.shapeById = new Map(report.shapes.map((shape) => [shape.id, shape]));
 

@@ -3,7 +3,7 @@ import type { Events } from "page/timeline/events.js";
 
 export interface Stats {
   launches: number;
-  total_ns: number;
+  total_ns: number | null;
   min_ns: number | null;
   max_ns: number | null;
   mean_ns: number | null;
@@ -65,7 +65,7 @@ export interface Kernel extends Stats {
   name: string;
   short_name: string;
   site_count: number;
-  sites: { stack_id: number; launches: number; total_ns: number }[];
+  sites: { stack_id: number; launches: number; total_ns: number | null }[];
   shape_count: number;
   shapes: Shape[];
 }
@@ -236,7 +236,8 @@ export interface Timeline {
     help: string;
     highest: number;
     times: number[];
-    /** In tenths of the unit. */
+    step: number;
+    /** In steps. */
     values: (number | null)[];
   }[];
   reductions: { table: string; grouped: number; detailed: number }[];
@@ -296,6 +297,7 @@ export interface Report {
     cupti_version: string | null;
     driver_version: string | null;
     counters: string | null;
+    source: string | null;
     complete: boolean;
     incomplete_reason: string | null;
     exit_status: number | null;

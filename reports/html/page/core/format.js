@@ -53,8 +53,8 @@ export function instant(time, step, largest = time) {
   return `${spaced} ${TIME_UNITS[level]}`;
 }
 
-/** @param {number} part @param {number} whole */
-export const share = (part, whole) => (whole > 0 ? (100 * part) / whole : null);
+/** @param {number | null} part @param {number | null} whole */
+export const share = (part, whole) => (part != null && whole ? (100 * part) / whole : null);
 
 /** @param {number} count @param {string} one */
 export const counted = (count, one, many = `${one}s`) =>

@@ -1,6 +1,7 @@
 // Line and bar charts, drawn by uPlot in the page's colours and units.
 import { h } from "page/core/dom.js";
 import { format, instant, tick } from "page/core/format.js";
+import { parseInterval } from "page/core/route.js";
 import { canvasFont, colour } from "page/core/theme.js";
 import { hideTip, showTip } from "page/widgets/tip.js";
 
@@ -28,6 +29,7 @@ import { hideTip, showTip } from "page/widgets/tip.js";
  * @property {(index: number) => Child} describe
  * @property {boolean} [logarithmic] The x axis.
  * @property {boolean} [binary] Its ticks are powers of two apart.
+ * @property {string} [zoomKey] The parameter of the URL that holds its zoom.
  * @property {number} [yMax]
  * @property {{ x: number, y: number, text: string }} [mark]
  */
@@ -108,6 +110,19 @@ function series({ colour: name, steps, filled, dashed }) {
   };
 }
 
+/** @param {Chart} plot @param {Context} context @param {string} key */
+function keepZoom(plot, context, key) {
+  const zoom = parseInterval(context.parameters[key]);
+  if (zoom) plot.setScale("x", { min: zoom[0], max: zoom[1] });
+  plot.hooks.setScale = [
+    ({ scales, data: [xs] }) => {
+      const { min = 0, max = 0 } = scales.x;
+      const whole = min === xs[0] && max === xs[xs.length - 1];
+      context.remember({ [key]: whole ? null : `${Math.floor(min)},${Math.ceil(max)}` });
+    },
+  ];
+}
+
 /** Dragging across it zooms in, and a double click zooms out. @param {Context} context @param {Options} options */
 export function chart(context, options) {
   const { xs, lines, mark, yMax, logarithmic } = options;
@@ -150,6 +165,7 @@ export function chart(context, options) {
         lines[0].steps === -1 ? xs.findIndex((at) => at >= x) : xs.findLastIndex((at) => at <= x);
       if (index >= 0) showTip(options.describe(index), event);
     });
+    if (options.zoomKey) keepZoom(plot, context, options.zoomKey);
     plot.over.addEventListener("mouseleave", hideTip);
     context.signal.addEventListener("abort", () => plot.destroy());
   });

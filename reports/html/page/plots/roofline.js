@@ -12,7 +12,7 @@ import { withTip } from "page/widgets/tip.js";
 /**
  * @typedef {object} Point
  * @property {Place} place
- * @property {Place} [error] How far off it may be.
+ * @property {Place} [error] How far off it may be, as a share of each value.
  * @property {Place} [from] Where it was before: an arrow leads from there.
  * @property {number} ns Its area grows with this.
  * @property {string} name
@@ -49,11 +49,15 @@ export const markerIcon = (look) =>
 
 /** @param {Frame} frame @param {Place} place @param {Place} error */
 function errorBars({ x, y }, { intensity, rate }, error) {
-  const left = x.at(Math.max(intensity - error.intensity, x.low));
-  const bottom = y.at(Math.max(rate - error.rate, y.low));
-  const across = `M${left} ${y.at(rate)}H${x.at(Math.min(intensity + error.intensity, x.high))}`;
-  const up = `M${x.at(intensity)} ${bottom}V${y.at(Math.min(rate + error.rate, y.high))}`;
-  return svg("path", { class: "tie", d: across + up });
+  /** @param {Frame["x"]} axis @param {number} value @param {number} share */
+  const ends = (axis, value, share) => [
+    axis.at(share < 1 ? value * (1 - share) : 0),
+    axis.at(value * (1 + share)),
+  ];
+  const [left, right] = ends(x, intensity, error.intensity);
+  const [bottom, top] = ends(y, rate, error.rate);
+  const d = `M${left} ${y.at(rate)}H${right}M${x.at(intensity)} ${bottom}V${top}`;
+  return svg("path", { class: "error", d });
 }
 
 /** From a ring to the edge of the point. @param {number} x1 @param {number} y1 @param {number} x2 @param {number} y2 @param {number} radius */
@@ -101,7 +105,6 @@ function drawPlot(frame, points, level) {
   const markers = placed.map(({ x, y, radius, from, ...point }) => {
     const attributes = { href: point.href, tabindex: 0, "aria-label": point.name };
     return [
-      point.error && errorBars(frame, point.place, point.error),
       from && arrow(frame.x.at(from.intensity), frame.y.at(from.rate), x, y, radius),
       svg(
         point.href ? "a" : "g",
@@ -110,7 +113,8 @@ function drawPlot(frame, points, level) {
       ),
     ];
   });
-  return [ceilings, labels, markers];
+  const errors = points.map(({ place, error }) => error && errorBars(frame, place, error));
+  return [errors, ceilings, labels, markers];
 }
 
 /**

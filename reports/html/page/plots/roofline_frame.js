@@ -1,5 +1,5 @@
 // The roofline's axes and ceilings.
-import { svg } from "page/core/dom.js";
+import { clamp, svg } from "page/core/dom.js";
 import { format, tick } from "page/core/format.js";
 import { boxAround } from "page/plots/labels.js";
 
@@ -25,8 +25,8 @@ function logarithmicAxis(values, from, to) {
     low: 10 ** low,
     high: 10 ** high,
     decades,
-    /** @param {number} value */
-    at: (value) => from + ((Math.log10(value) - low) / (high - low)) * (to - from),
+    /** What is beyond an end lies on it. @param {number} value */
+    at: (value) => from + clamp((Math.log10(value) - low) / (high - low), 0, 1) * (to - from),
   };
 }
 
@@ -38,7 +38,7 @@ export function createFrame(ceilings, places, width, height) {
   const ridges = roofs.flatMap((roof) => slopes.map((slope) => roof.peak / slope.peak));
   const intensities = [1, ...places.map(({ intensity }) => intensity), ...ridges];
   const rates = [1e12, ...places.map(({ rate }) => rate), ...roofs.map(({ peak }) => peak)];
-  const x = logarithmicAxis(intensities, box.left, box.right);
+  const x = logarithmicAxis(intensities.filter(Number.isFinite), box.left, box.right);
   const y = logarithmicAxis(rates, box.bottom, box.top);
   return { box, slopes, roofs, x, y };
 }

@@ -29,9 +29,11 @@ function drawSeries(context, model, row, series) {
   const tops = new Path2D();
   for (let x = 0; x <= model.width; x++) {
     const next = lowerBound(times, model.time(x + 1), first);
-    let most = 0;
-    for (let i = Math.max(first - 1, 0); i < next; i++) most = Math.max(most, values[i] ?? 0);
-    const pixels = x + 1 > model.width ? -1 : Math.ceil(Math.min(most, series.top) * scale);
+    let most = -1;
+    for (let i = Math.max(first - 1, 0); i < next; i++) most = Math.max(most, values[i] ?? -1);
+    // A zero leaves a line, and what was not measured nothing.
+    const level = most < 0 ? 0 : Math.max(Math.ceil(Math.min(most, series.top) * scale), 1);
+    const pixels = x < model.width ? level : -1;
     if (pixels !== height) {
       steps.rect(left, bottom - height, x - left, height);
       tops.rect(left, bottom - height, x - left, Math.min(height, 2));

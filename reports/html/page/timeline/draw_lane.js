@@ -39,8 +39,14 @@ export function createPen(context, model) {
 
 /** @typedef {ReturnType<typeof createPen>} Pen */
 
-/** Taller the busier it is, but never too low to see. @param {number} share */
-const heightOf = (share) => 2 * Math.round((HEIGHT / 2) * (0.5 + 0.5 * Math.min(share, 1)));
+/**
+ * Taller the busier it is. Work is never too low to see, but a trifle of idling stays a trifle.
+ * @param {string} category @param {number} share
+ */
+function heightOf(category, share) {
+  const least = category === "idle" ? 0.1 : 0.5;
+  return 2 * Math.round((HEIGHT / 2) * (least + (1 - least) * Math.min(share, 1)));
+}
 
 /**
  * @param {Pen} pen @param {Model} model @param {number} slice @param {number} top
@@ -52,7 +58,7 @@ function drawSlice({ context, lookOf, hatch }, model, slice, top, dimmed) {
   const width = Math.min(Math.round(model.x(end)), model.width + 1) - left;
   const { name, category, grouped, fill } = lookOf(slice);
   const painted = width > 4 ? width - 1 : width;
-  const height = grouped ? heightOf(model.events.busy(slice) / (end - start)) : HEIGHT;
+  const height = grouped ? heightOf(category, model.events.busy(slice) / (end - start)) : HEIGHT;
   context.fillStyle = dimmed ? colour("dimmed") : fill;
   context.fillRect(left, top + HEIGHT - height, painted, height);
   if (width > 8 && !dimmed && (grouped || category === "idle")) {
@@ -95,9 +101,9 @@ export function drawLane(pen, model, lane, top) {
     const dimmed = Boolean(matches && !(matches[match] < next));
 
     if (!wide) {
-      const height = heightOf((busyBefore[next] - busyBefore[i]) / nsPerPixel);
-      const shown = matches && !dimmed ? matches[match] : i;
-      const fill = dimmed ? colour("dimmed") : pen.lookOf(slices[shown]).thinFill;
+      const look = pen.lookOf(slices[matches && !dimmed ? matches[match] : i]);
+      const height = heightOf(look.category, (busyBefore[next] - busyBefore[i]) / nsPerPixel);
+      const fill = dimmed ? colour("dimmed") : look.thinFill;
       if (x > run.right || height !== run.height || fill !== run.fill) {
         paintRun();
         run.left = x;

@@ -51,7 +51,7 @@ export function groupsOf(report, lanes) {
     gpu(track.device).series.push({
       ...track,
       top: track.unit === "%" ? 100 : track.highest,
-      values: track.values.map((tenths) => tenths && tenths / 10),
+      values: track.values.map((steps) => steps && steps * track.step),
     });
   return [...groups.values()].filter(({ tracks, series }) => tracks.length || series.length);
 }

@@ -1,7 +1,7 @@
 // The whole run in one strip: how busy the GPU was, and which part is in view.
 import { clamp, h, prepareCanvas } from "page/core/dom.js";
 import { colour } from "page/core/theme.js";
-import { lowerBound } from "page/timeline/lanes.js";
+import { busyTimes } from "page/timeline/activity.js";
 
 /** @import { Model } from "page/timeline/model.js" */
 
@@ -12,22 +12,8 @@ const NARROWEST_WINDOW = 6;
 function drawActivity(canvas, model) {
   const context = prepareCanvas(canvas, model.width, HEIGHT);
   const step = (model.last - model.first) / model.width;
-  const busy = new Float64Array(model.width);
-  for (const lane of model.gpuLanes()) {
-    for (let x = 0, next = 0, before = 0; x < busy.length; x++) {
-      const time = model.first + (x + 1) * step;
-      next = lowerBound(lane.starts, time, next);
-      if (next === 0) continue;
-      // The last slice to have started may run on past this pixel.
-      const last = lane.slices[next - 1];
-      const [start, end] = model.interval(last);
-      const ahead = end > time ? (model.events.busy(last) * (end - time)) / (end - start) : 0;
-      busy[x] += lane.busyBefore[next] - ahead - before;
-      before = lane.busyBefore[next] - ahead;
-    }
-  }
   context.fillStyle = colour("blue");
-  busy.forEach((ns, x) => {
+  busyTimes(model, model.width).forEach((ns, x) => {
     const height = ns > 0 ? clamp(ns / step, 0.12, 1) * (HEIGHT - 4) : 0;
     context.fillRect(x, HEIGHT - height, 1, height);
   });

@@ -1,6 +1,7 @@
 // The state of the timeline: what is in view, selected, searched for and folded away.
 import { clamp } from "page/core/dom.js";
 import { parseInterval } from "page/core/route.js";
+import { mainStretch } from "page/timeline/activity.js";
 import { groupsOf } from "page/timeline/groups.js";
 import { lanesOf } from "page/timeline/lanes.js";
 
@@ -126,19 +127,9 @@ export class Model {
     this.show(start - margin, end + margin);
   }
 
-  /** Start-up often takes most of a run, so the first view is of the GPU's work. */
   fitActivity() {
-    const lanes = this.gpuLanes();
-    if (lanes.length === 0) return;
-    const start = lanes.reduce((least, lane) => Math.min(least, lane.starts[0]), Infinity);
-    const end = lanes.reduce((most, lane) => Math.max(most, lane.reach.at(-1) ?? 0), -Infinity);
-    this.fit(start, end, 0.03);
-  }
-
-  gpuLanes() {
-    return this.timeline.tracks
-      .filter(({ kind }) => kind === "kernels" || kind === "copies" || kind === "migrations")
-      .flatMap(({ id }) => this.lanes[id]);
+    const stretch = mainStretch(this);
+    if (stretch) this.fit(...stretch, 0.03);
   }
 
   /** @param {number} factor Below 1 to zoom in. @param {number} time Stays where it is. */

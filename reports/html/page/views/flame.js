@@ -79,7 +79,7 @@ export function flameView(report, context) {
   const frames = parameters.frames === "all" || !hasOwn ? "all" : "own";
   const boxes = layOut(report, report.flames[frames]);
   const total = boxes[0].ns;
-  if (total === 0) return nothing("No GPU time to show", "The program ran no kernels or copies.");
+  if (total === 0) return nothing("No GPU time to show", "No kernel or copy was timed.");
   const wanted = boxes[Number(parameters.node)];
   const focus = wanted?.ns ? wanted : boxes[0];
   const shown = visibleBoxes(boxes, focus);

@@ -86,6 +86,7 @@ function usageChart(report, context, space) {
       height: 240,
       xs,
       xUnit: "instant",
+      zoomKey: "t",
       yUnit: "bytes",
       lines: [
         { values: used, colour: "violet", steps: 1, filled: true },

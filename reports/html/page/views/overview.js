@@ -40,7 +40,8 @@ const TIME_PARTS = {
 };
 
 /** @param {Report} report */
-function timeCard({ time }) {
+function timeCard({ time, totals }) {
+  if (totals.total_ns == null) return null;
   const order = Object.keys(TIME_PARTS);
   /** @param {TimeShare} part @param {boolean} idle */
   const segment = ({ key, label, ns }, idle) => ({
@@ -86,15 +87,20 @@ function headline({ time, totals, kernels, memory, unified }) {
       time.profiler_ns > 0 &&
         term("profiler time", `${format(time.profiler_ns, "ns")} in the profiler`),
     ],
-    [
-      term("GPU busy"),
-      format(time.busy_ns, "ns"),
-      `${format(share(time.busy_ns, time.own_ns), "percent")} of the program's own time`,
-    ],
+    totals.total_ns == null
+      ? [term("GPU busy"), "–", "no kernel was timed"]
+      : [
+          term("GPU busy"),
+          format(time.busy_ns, "ns"),
+          `${format(share(time.busy_ns, time.own_ns), "percent")} of the program's own time`,
+        ],
     [
       term("kernel", "Kernel launches"),
       format(totals.launches, "count"),
-      `${counted(kernels.length, "kernel")}, ${format(totals.total_ns, "ns")}`,
+      [
+        counted(kernels.length, "kernel"),
+        totals.total_ns ? `, ${format(totals.total_ns, "ns")}` : null,
+      ],
     ],
     [
       "Peak GPU memory",
@@ -190,18 +196,23 @@ function runCard({ run, devices, totals }) {
   );
 }
 
+/** @param {Report} report */
+function whyNoFindings({ time, totals }) {
+  if (totals.total_ns == null) return "Findings are ranked by time, and no kernel was timed.";
+  if (time.busy_ns === 0) return "The program did no work on a GPU, so there is nothing to judge.";
+  const partly = totals.launches > 0 && totals.measured_ns === 0;
+  return `No rule found a flaw worth fixing${partly ? ", but without counters the kernels were not judged" : ""}.`;
+}
+
 /** @param {Report} report @param {Context} context */
 export function overviewView(report, context) {
   const { findings } = report;
-  const noFindings = report.time.busy_ns
-    ? "No rule found a flaw worth fixing."
-    : "The program did no work on a GPU, so there is nothing to judge.";
   const toFix = card(
     "What to fix first",
     findings.length > 0 && counted(findings.length, "finding"),
     findings.length
       ? findingList(report, findings, context.printing ? Infinity : undefined)
-      : remark(noFindings),
+      : remark(whyNoFindings(report)),
   );
   // The run's facts go under whichever column is likely to be the shorter.
   /** @type {(HTMLElement | null)[][]} */

@@ -28,7 +28,8 @@ const MOST_POINTS = 500;
 function pointOf(report, subject, level) {
   const { shape, measurement } = subject;
   const intensity = level === "l2" ? measurement.l2_intensity : measurement.intensity;
-  const place = rooflinePlace(intensity, measurement.flop_rate);
+  const movesNothing = quantityOf(report, subject, `${level}_bytes`).value === 0;
+  const place = rooflinePlace(movesNothing ? Infinity : intensity, measurement.flop_rate);
   if (!place) return null;
   /** @param {string} name */
   const relativeError = (name) => {
@@ -40,9 +41,7 @@ function pointOf(report, subject, level) {
   return {
     place,
     error:
-      measurement.method === "sampled"
-        ? { intensity: place.intensity * (ofRate + ofBytes), rate: place.rate * ofRate }
-        : undefined,
+      measurement.method === "sampled" ? { intensity: ofRate + ofBytes, rate: ofRate } : undefined,
     ns: measurement.total_ns,
     name: shape.kernel.short_name,
     look: measurement.bound ?? "unknown",
@@ -54,7 +53,10 @@ function pointOf(report, subject, level) {
       facts([
         ["GPU time", format(measurement.total_ns, "ns")],
         ["Rate", atMost + format(place.rate, "flop/s")],
-        ["Intensity", `${atMost}${format(place.intensity, "number")} FLOP/B`],
+        [
+          "Intensity",
+          movesNothing ? "no traffic" : `${atMost}${format(place.intensity, "number")} FLOP/B`,
+        ],
         ["Bound", measurement.bound ?? "unknown"],
         ["Of its roof", metricText(report, subject, "roof_pct")],
       ]),
@@ -119,9 +121,11 @@ export function rooflineView(report, context) {
           term("sampled", "Sampled"),
           " points are upper bounds, since a pipe's use includes integer work. Their bars show the error.",
         ]),
+      points.some(({ place }) => place.intensity === Infinity) &&
+        remark("Points on the right edge had no traffic at all."),
       unplaced > 0 &&
         remark(
-          `${counted(unplaced, "row")} below cannot be drawn, having no counted floating-point work or no traffic.`,
+          `${counted(unplaced, "row")} below cannot be drawn, since no floating-point work was counted there.`,
         ),
       placed.length > points.length && remark(`The ${MOST_POINTS} with most GPU time are drawn.`),
     ),

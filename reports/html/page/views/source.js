@@ -96,8 +96,13 @@ function listing(report, kernel) {
   /** @param {Child} text */
   const divider = (text) =>
     h("tr", { class: "divider" }, h("td", { colspan: columns.length + 3 }, text));
-  const rows = kernel.lines.map((line, i) => {
-    const before = kernel.lines[i - 1];
+  // The file with the hottest line comes first.
+  const files = [
+    ...new Set(kernel.lines.toSorted((a, b) => b.heat - a.heat).map(({ file }) => file)),
+  ];
+  const lines = kernel.lines.toSorted((a, b) => files.indexOf(a.file) - files.indexOf(b.file));
+  const rows = lines.map((line, i) => {
+    const before = lines[i - 1];
     const heat = format(100 * line.heat, "percent");
     return [
       before?.file !== line.file
@@ -112,7 +117,7 @@ function listing(report, kernel) {
           line.heat > 0 && h("i", { role: "img", "aria-label": heat }),
         ),
         h("th", { scope: "row" }, line.file ? line.line : `+0x${line.pc_offset.toString(16)}`),
-        h("td", { class: "text" }, h("code", {}, line.text)),
+        h("td", { class: "text" }, line.text),
         columns.map(([, cell, kind]) => h("td", { class: kind }, cell(line))),
       ),
     ];

@@ -17,6 +17,8 @@ function remainder({ key, title, blocks }) {
 /** @param {Report} report @param {Context} context */
 export function tablesView({ sections }, context) {
   const own = sections.filter(({ key }) => key !== "ranks");
+  // What was not measured is a long list, and the least often wanted.
+  own.sort((a, b) => Number(a.key === "counters") - Number(b.key === "counters"));
   const cards = present(own.map((section) => sectionCard(remainder(section), context)));
   return cards.length ? cards : nothing("No totals", "The program made no CUDA calls.");
 }

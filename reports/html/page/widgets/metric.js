@@ -141,11 +141,12 @@ export function boundText(measurement) {
 /** Why a view that needs counters has nothing to show. @param {Report} report @param {string} what */
 export function withoutCounters(report, what) {
   if (report.shapes.length === 0) return nothing("No kernels", "The program launched no kernels.");
+  const { counters, source, notices } = report.run;
   const remedy =
-    report.run.counters === "off"
-      ? "Run again without `--counters off`."
-      : report.run.notices.join(" ") ||
-        "`gpuprof doctor` checks the permission for counters, and `--counters all` counts every kernel.";
+    counters === "off"
+      ? `Run again without \`${source ? "--source" : "--counters off"}\`.`
+      : notices.filter((text) => /counter/i.test(text)).join(" ") ||
+        "`--counters sampled` measures any kernel without stopping it, and `--counters all` counts every one.";
   const why = capitalised(report.shapes[0].missing ?? "");
   return nothing(`${what} needs hardware counters`, prose(`${why}. ${remedy}`));
 }

@@ -48,7 +48,7 @@ function sectionTable({ title, columns, rows, row_count: count }, context, key) 
   }));
   return [
     title && h("h3", {}, title),
-    table(rows, drawn, { context, key, limit: 20 }),
+    table(rows, drawn, { context, key, limit: 15 }),
     count > rows.length &&
       remark(
         `The first ${format(rows.length, "count")} of ${counted(count, "row")}. `,

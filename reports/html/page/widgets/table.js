@@ -30,6 +30,8 @@ import { withTip } from "page/widgets/tip.js";
  */
 
 const MORE_ROWS = 200;
+/** So few rows take no more room than the button that would show them. */
+const SPARE_ROWS = 2;
 
 /** @template Row @param {Row[]} rows @param {Column<Row>} column @param {number} direction */
 function sortedBy(rows, column, direction) {
@@ -79,7 +81,9 @@ export function table(rows, someColumns, { context, key = "sort", current, limit
     headings.forEach((heading, i) => {
       heading.ariaSort = columns[i] !== by ? null : order > 0 ? "ascending" : "descending";
     });
-    const shown = (by ? sortedBy(rows, by, Math.sign(order)) : rows).slice(0, limit);
+    if (rows.length <= limit + SPARE_ROWS) limit = rows.length;
+    const sorted = by ? sortedBy(rows, by, Math.sign(order)) : rows;
+    const shown = sorted.filter((row, i) => i < limit || current?.(row));
     const lines = shown.map((row) => {
       const cells = columns.map((column) =>
         h("td", { class: classOf(column) }, cellOf(column, row)),
@@ -87,8 +91,8 @@ export function table(rows, someColumns, { context, key = "sort", current, limit
       return h("tr", { "aria-current": current?.(row) && "true" }, cells);
     });
     fill(body, lines);
-    more.hidden = rows.length <= limit;
-    fill(more, `${format(rows.length - limit, "count")} more`);
+    more.hidden = rows.length === shown.length;
+    fill(more, `${format(rows.length - shown.length, "count")} more`);
   };
   more.onclick = () => {
     limit += MORE_ROWS;
