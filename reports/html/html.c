@@ -1,7 +1,6 @@
 #include "reports/html/html.h"
 
 #include "analyzer/compare/comparison.h"
-#include "reports/formats.h"
 #include "reports/html/parts.h"
 
 struct error *html_write_report(sqlite3 *db, const char *path, FILE *out) {
@@ -54,8 +53,7 @@ struct error *html_write_diff(const struct comparison *comparison, const struct 
     }
     json_t *sections = put_array(diff, "sections");
     VEC_FOREACH (section, &document->sections)
-        if ((*section)->blocks.count)
-            APPEND(sections, section_to_json(*section, PAGE_ROWS));
+        append_section(sections, *section);
     payload_write_page(out);
     payload_write_json("main", page, out);
     return NULL;

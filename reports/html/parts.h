@@ -7,13 +7,12 @@
 #include "reports/html/put.h"
 #include "reports/report.h"
 
-/* The most rows of any one table that the page gets. It says when there are more. */
-#define PAGE_ROWS 2000
-
 void put_run(json_t *page, const struct report *report, const struct time_split *split);
 struct error *put_findings(json_t *page, sqlite3 *db);
 /* The sections of the text report that have no view of their own. */
 struct error *put_sections(json_t *page, const struct report *report);
+/* Leaves out the tables that are only for scripts. */
+void append_section(json_t *sections, const struct section *section);
 struct error *put_kernels(json_t *page, const struct report *report, FILE *out);
 /* `ceilings` has CEILING_COUNT entries. */
 void put_ceilings(json_t *object, const double *ceilings);

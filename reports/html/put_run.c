@@ -3,6 +3,9 @@
 #include "reports/formats.h"
 #include "reports/html/parts.h"
 
+/* The most rows of any one table that the page gets. It says when there are more. */
+#define PAGE_ROWS 2000
+
 static void put_share(json_t *shares, const char *key, const char *label, int64_t ns) {
     json_t *share = append_object(shares);
     PUT(share, "key", key);
@@ -107,6 +110,18 @@ static bool has_own_view(const char *key) {
     return false;
 }
 
+void append_section(json_t *sections, const struct section *section) {
+    if (!section->blocks.count)
+        return;
+    json_t *object = section_to_json(section, PAGE_ROWS);
+    for (size_t i = section->blocks.count; i-- > 0;) {
+        const struct block *block = &section->blocks.items[i];
+        if (block->kind == BLOCK_TABLE && block->table->row_limit == TABLE_DETAIL)
+            json_array_remove(json_object_get(object, "blocks"), i);
+    }
+    APPEND(sections, object);
+}
+
 struct error *put_sections(json_t *page, const struct report *report) {
     CLEANUP(document_destroy_at) struct document *document = document_create(NULL);
     json_t *sections = put_array(page, "sections");
@@ -115,8 +130,7 @@ struct error *put_sections(json_t *page, const struct report *report) {
             continue;
         struct section *section = document_add_section(document, info->key, info->title);
         TRY(info->build(report, section));
-        if (section->blocks.count)
-            APPEND(sections, section_to_json(section, PAGE_ROWS));
+        append_section(sections, section);
     }
     return NULL;
 }

@@ -153,7 +153,7 @@ describe("the page", () => {
         await page.pdf();
         assert.deepEqual(await page.evaluate(() => window.printed), [
           "light",
-          await page.locator("nav a").count(),
+          (await page.locator("nav a").count()) + 1,
         ]);
         assert.equal(await page.getAttribute("html", "data-theme"), "dark");
       },

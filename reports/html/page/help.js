@@ -29,8 +29,12 @@ const TIMELINE_KEYS = [
 const keyList = (entries) =>
   facts(entries.map(([keys, text]) => [keys.split(" ").map((key) => h("kbd", {}, key)), text]));
 
-export function helpDialog() {
+export function termList() {
   const terms = Object.entries(GLOSSARY).sort(([a], [b]) => a.localeCompare(b));
+  return facts(terms.map(([name, text]) => [capitalised(name), text]));
+}
+
+export function helpDialog() {
   return h(
     "dialog",
     { "aria-label": "Keys and terms", closedby: "any" },
@@ -40,6 +44,6 @@ export function helpDialog() {
     h("h2", {}, "In the timeline"),
     keyList(TIMELINE_KEYS),
     h("h2", {}, "Terms"),
-    facts(terms.map(([name, text]) => [capitalised(name), text])),
+    termList(),
   );
 }

@@ -3,7 +3,7 @@ import { fill, h, isTyping, svg } from "page/core/dom.js";
 import { shortened } from "page/core/format.js";
 import { currentRoute, href, remember } from "page/core/route.js";
 import { applyTheme, onSystemTheme, toggleTheme } from "page/core/theme.js";
-import { helpDialog } from "page/help.js";
+import { helpDialog, termList } from "page/help.js";
 import { hideTip } from "page/widgets/tip.js";
 
 /** @import { Child } from "page/core/dom.js" */
@@ -54,8 +54,12 @@ export function openShell(subject, views) {
       });
       return h("article", { "data-view": view.key }, h("h1", {}, view.title), content);
     };
-    // On paper there are no tabs, so the first view brings the others with it.
-    fill(main, (printing && current === views[0] ? views : [current]).map(draw));
+    // Paper has no tabs or tooltips, so the first view brings the others and the terms with it.
+    const whole = printing && current === views[0] && views.length > 1;
+    fill(
+      main,
+      (whole ? [...views, { key: "terms", title: "Terms", draw: termList }] : [current]).map(draw),
+    );
     tabs.forEach((tab, i) => (tab.ariaCurrent = views[i] === current ? "page" : null));
     document.title = `${current.title} · ${shortened(subject, 60)} · gpuprof`;
     for (const mount of mounts) mount();

@@ -116,7 +116,10 @@ export function drawCeilings(frame, space, level) {
   const fastest = Math.max(...slopes.map(({ peak }) => peak), 0);
   const flat = lines.map((line) => {
     const { peak } = line[0];
-    const text = `${line.map(({ title }) => title).join(", ")}: ${format(peak, "flop/s")}`;
+    const titles = line.map(({ title }, i) =>
+      i && line[i - 1].title.startsWith("Tensor") ? title.replace("Tensor ", "") : title,
+    );
+    const text = `${titles.join(", ")}: ${format(peak, "flop/s")}`;
     const width = space.widthOf(text);
     const left = fastest ? x.at(peak / fastest) : box.left;
     let place = null;
@@ -129,5 +132,5 @@ export function drawCeilings(frame, space, level) {
       place && svg("text", place, text),
     );
   });
-  return [flat, slopes.map((slope) => drawSlope(frame, space, slope, slope.key === level))];
+  return [slopes.map((slope) => drawSlope(frame, space, slope, slope.key === level)), flat];
 }

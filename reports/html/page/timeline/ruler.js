@@ -28,7 +28,9 @@ export function drawRuler(canvas, model) {
   for (const time of times) {
     const x = Math.floor(model.x(time));
     context.fillRect(x, HEIGHT - 6, 1, 6);
-    context.fillText(instant(time, step, model.end), x + 4, HEIGHT - 8);
+    const label = instant(time, step, model.end);
+    if (x + 4 + context.measureText(label).width < model.width)
+      context.fillText(label, x + 4, HEIGHT - 8);
   }
   if (!model.span) return;
   const left = Math.max(model.x(model.span[0]), 0);
