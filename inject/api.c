@@ -84,12 +84,20 @@ static bool classify(struct api *api, const char *name) {
     return api->rule;
 }
 
+/* CUPTI refuses the functions that are newer than the driver, which no program can call. */
+static struct error *enable(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id) {
+    CUptiResult result = cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    if (result == CUPTI_ERROR_INVALID_PARAMETER && id != CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel)
+        return NULL;
+    return cupti_error("cuptiEnableCallback", result);
+}
+
 struct error *api_enable(CUpti_SubscriberHandle subscriber) {
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name &&
             classify(&apis[id], name))
-            TRY(CUPTI_CALL(EnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id));
+            TRY(enable(subscriber, id));
     }
     return NULL;
 }

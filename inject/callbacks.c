@@ -208,6 +208,11 @@ struct error *callbacks_start(void) {
     return api_enable(subscriber);
 }
 
+void callbacks_stop(void) {
+    if (subscriber)
+        cupti.Unsubscribe(TAKE(subscriber));
+}
+
 bool callbacks_are_alive(void) {
     uint32_t enabled = 0;
     return !cupti.GetCallbackState ||

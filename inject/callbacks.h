@@ -6,6 +6,8 @@
 #include "common/error.h"
 
 struct error *callbacks_start(void);
+/* After a start that failed, here or later. */
+void callbacks_stop(void);
 
 /* Whether they still arrive: another user of CUPTI can shut it down. */
 bool callbacks_are_alive(void);

@@ -32,8 +32,8 @@ static pid_t process;
 static sem_t finish_asked, finish_done;
 static _Atomic enum ending asked_ending;
 
-static void say(const char *problem) {
-    dprintf(STDERR_FILENO, "gpuprof: process %d is not being recorded: %s\n", getpid(), problem);
+static void say(const char *state, const char *problem) {
+    dprintf(STDERR_FILENO, "gpuprof: process %d is %s recorded: %s\n", getpid(), state, problem);
 }
 
 static void save(void) {
@@ -41,7 +41,7 @@ static void save(void) {
     bool was_open = spool_is_open();
     int errnum = spool_flush();
     if (errnum && was_open)
-        say(strerror(errnum));
+        say("no longer being", strerror(errnum));
 }
 
 static void finish_now(void) {
@@ -168,7 +168,7 @@ void recording_start(void) {
     int64_t start_ns = clock_now_ns();
     CLEANUP(error_destroy_at) struct error *error = spool_open();
     if (error) {
-        say(error->message);
+        say("not being", error->message);
         ranges_stop();
         return;
     }
@@ -180,8 +180,10 @@ void recording_start(void) {
     ours = true;
     error = start_tracing();
     tracing = !error;
-    if (error)
+    if (error) {
+        callbacks_stop();
         spool_notice(true, "No GPU work was recorded: %s.", error->message);
+    }
     CLEANUP(error_destroy_at) struct error *thread_error = start_thread();
     if (thread_error) {
         spool_notice(true, "No GPU work was recorded: %s.", thread_error->message);

@@ -5,6 +5,7 @@
  *
  *   DOUBLE_DEVICES            how many devices (1)
  *   DOUBLE_CUPTI_VERSION      CUPTI's API version, which decides the sizes of records (130001)
+ *   DOUBLE_UNKNOWN_CALL       a function that CUPTI knows and the driver does not
  *   DOUBLE_FIRST_CORRELATION  the first correlation id (1)
  *   DOUBLE_DROP_EVERY         drop every Nth record of GPU work
  *   DOUBLE_ZERO_TIME_EVERY    lose the times of every Nth record of GPU work

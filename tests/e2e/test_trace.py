@@ -245,6 +245,19 @@ class Versions(Case):
                 self.assertEqual([(size, n or 1) for size, n in copies], [(4096, 1)] * 3)
                 self.assertEqual(capture.value("SELECT count(*) FROM migrations"), 1)
 
+    def test_one_that_is_newer_than_the_driver(self):
+        capture = self.profile(self.script, DOUBLE_UNKNOWN_CALL="cuMemcpyAtoA")
+        self.assertEqual(capture.launches, {"k": 3})
+
+    def test_a_start_that_fails_halfway_leaves_cupti_to_the_program(self):
+        capture = self.profile(
+            self.script + "; rival subscribes",
+            *["--source", "stalls"],
+            DOUBLE_UNKNOWN_CALL="cuLaunchKernel",
+            complete=0,
+        )
+        self.assertEqual(capture.out, "subscribes 0\n")
+
     def test_others_are_refused_and_the_program_runs(self):
         for version in 22, 140000:
             with self.subTest(version):

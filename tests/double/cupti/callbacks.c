@@ -1,5 +1,6 @@
 /* The one subscriber, and its callbacks. */
 #include <stdatomic.h>
+#include <string.h>
 
 #include "tests/double/cupti/inside.h"
 
@@ -56,6 +57,9 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *out, CUpti_CallbackFunc callb
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     if (handle != &subscriber || !subscriber.callback || id >= MAX_CALLBACK_ID)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    const char *name, *unknown = getenv("DOUBLE_UNKNOWN_CALL");
+    if (enable && unknown && !cuptiGetCallbackName(domain, id, &name) && !strcmp(name, unknown))
         return CUPTI_ERROR_INVALID_PARAMETER;
     subscriber.enabled[domain][id] = enable;
     return CUPTI_SUCCESS;
