@@ -91,6 +91,7 @@ static void read_touchers(struct query *rows, struct unified_allocation *allocat
             .kernel = kernel ? kernel_short_name(kernel) : NULL,
             .faults = query_amount(rows, 5),
             .write_faults = query_amount(rows, 6),
+            .stall_ns = query_amount(rows, 7),
         };
     }
 }
@@ -108,12 +109,12 @@ struct error *unified_load(sqlite3 *db, struct unified *unified) {
     /* One line has a stack for each instruction that faulted, and for each way to reach it. */
     QUERY(touchers, db,
           "SELECT t.event, t.stack_id, k.site, s.function_id, f.name, total(t.faults) AS faults,"
-          "  total(t.write_faults), max(t.faults)"
+          "  total(t.write_faults), total(t.stall_ns), max(t.faults)"
           " FROM unified_touchers t LEFT JOIN stacks k ON k.id = t.stack_id"
           " LEFT JOIN launches l ON l.id = t.launch_id LEFT JOIN shapes s ON s.id = l.shape_id"
           " LEFT JOIN functions f ON f.id = s.function_id"
           " WHERE t.block_id = ? GROUP BY t.event, k.site, s.function_id"
-          " ORDER BY 6 DESC LIMIT ?");
+          " ORDER BY 8 DESC, 6 DESC LIMIT ?");
     while (query_next(&rows)) {
         struct unified_allocation *allocation = VEC_ADD(&unified->allocations);
         *allocation = (struct unified_allocation){

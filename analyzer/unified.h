@@ -43,6 +43,7 @@ struct unified_toucher {
     int64_t stack_id, function_id;
     char *site, *kernel;
     int64_t faults, write_faults; /* The kind of a CPU's access is not recorded. */
+    int64_t stall_ns;
 };
 
 /* One cell of an allocation's map, which has UNIFIED_MAP_COLUMNS steps of time from `first_ns` to
@@ -62,7 +63,7 @@ struct unified_allocation {
     char *site;
     int64_t first_ns, last_ns; /* Of its events. */
     struct unified_traffic traffic;
-    VEC(struct unified_toucher) touchers; /* Most faults first. */
+    VEC(struct unified_toucher) touchers; /* Most time lost first. */
     char *advice;                         /* The call that fits, and where; or NULL. */
     VEC(struct unified_cell) map;         /* See `unified_load_maps`. */
 };
@@ -92,7 +93,7 @@ void unified_clear(struct unified *unified);
 int64_t unified_unasked_bytes(const struct unified_traffic *traffic);
 /* Whether most of what moved unasked had been there and back already. */
 bool unified_traffic_bounces(const struct unified_traffic *traffic);
-/* The line that faulted most on that side, or NULL. */
+/* The line that lost most time on that side, or NULL. */
 const struct unified_toucher *unified_top_toucher(const struct unified_allocation *allocation,
                                                   enum unified_event side);
 

@@ -8,7 +8,7 @@ struct verdict rule_fp64(const struct kernel_case *kernel) {
     const struct measurement *measurement = kernel->measurement;
     double pipe_pct = metric_of(kernel, METRIC_FP64_PIPE);
     double speedup = measurement->shape->device->fp32_to_fp64_ratio;
-    if (!(pipe_pct > 0 && pipe_pct >= metric_of(kernel, METRIC_COMPUTE_PCT) && speedup > 1))
+    if (!(pipe_pct > 0 && pipe_pct >= 0.9 * metric_of(kernel, METRIC_COMPUTE_PCT) && speedup > 1))
         return NO_FLAW;
     return (struct verdict){
         bottleneck_saving(measurement, (struct relief){.arithmetic = 1 - 1 / speedup}),

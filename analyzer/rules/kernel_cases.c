@@ -5,6 +5,7 @@
 /* A fix must save this share of its kernel's time, and of all kernels' time on the device. */
 #define MIN_KERNEL_SHARE 0.15
 #define MIN_DEVICE_SHARE 0.01
+#define MIN_SAVING_NS 20000
 /* No kernel is much quicker than this. */
 #define SHORTEST_KERNEL_NS 2000
 #define TUNED_ROOF_PCT 50
@@ -119,6 +120,15 @@ static struct candidate *library_candidate(const struct inquiry *inquiry,
     return NULL;
 }
 
+/* The time of a kernel that mostly waits for managed pages says nothing about its code. */
+static bool waits_for_pages(const struct inquiry *inquiry, const struct kernel *kernel) {
+    double stall_ns = 0;
+    VEC_FOREACH (allocation, &inquiry->unified.allocations)
+        VEC_FOREACH (toucher, &allocation->touchers)
+            stall_ns += toucher->function_id == kernel->id ? toucher->stall_ns : 0;
+    return stall_ns > kernel->stats.total_ns / 2;
+}
+
 static void judge(struct inquiry *inquiry, const struct suspect *suspect, struct device_load load) {
     const struct kernel *kernel = suspect->kernel;
     double share = worth(load, &kernel->stats);
@@ -132,7 +142,8 @@ static void judge(struct inquiry *inquiry, const struct suspect *suspect, struct
             shared->stake_ns += tally.stake_ns;
         } else if (tally.worst_shape && !suspect->is_tuned &&
                    tally.saving_ns >= MIN_KERNEL_SHARE * tally.stake_ns &&
-                   share * tally.saving_ns >= MIN_DEVICE_SHARE * load.kernel_ns) {
+                   share * tally.saving_ns >=
+                       fmax(MIN_DEVICE_SHARE * load.kernel_ns, MIN_SAVING_NS)) {
             struct candidate candidate = {.device = suspect->device,
                                           .subject = text_copy(kernel->name),
                                           .evidence = TAKE(tally.worst.evidence),
@@ -186,7 +197,7 @@ struct error *inquiry_judge_kernels(struct inquiry *inquiry) {
                 if (time_on(*kernel, split->device) <= MIN_DEVICE_SHARE * load.kernel_ns)
                     continue;
                 struct suspect suspect = suspect_of(*kernel, split->device, &frames);
-                if (suspect.is_tuned == tuned)
+                if (suspect.is_tuned == tuned && !waits_for_pages(inquiry, *kernel))
                     judge(inquiry, &suspect, load);
             }
         }

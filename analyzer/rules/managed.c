@@ -42,8 +42,8 @@ static char *describe(const struct unified_allocation *first, const struct unifi
         return text_format("%s of %s go back and forth, moving %s in all; %s.",
                            FORMATTED(UNIT_BYTES, sum->bouncing_bytes), what,
                            FORMATTED(UNIT_BYTES, unified_unasked_bytes(sum)), cost);
-    return text_format("%s GPU faults on %s move %s on demand; %s.",
-                       FORMATTED(UNIT_COUNT, sum->gpu_faults), what,
+    return text_format("%s faults on %s move %s on demand; %s.",
+                       FORMATTED(UNIT_COUNT, sum->gpu_faults + sum->cpu_faults), what,
                        FORMATTED(UNIT_BYTES, unified_unasked_bytes(sum)), cost);
 }
 

@@ -22,7 +22,8 @@ struct process {
     VEC(struct running_kernel) kernels;
     VEC(struct event_row) strays; /* GPU faults that may belong to a kernel yet to start. */
     int64_t stalled_until_ns, host_stalled_until_ns;
-    int64_t cpu_fault_ns, cpu_fault_bytes; /* The latest, and what it has brought so far. */
+    /* The latest CPU fault, and what it has brought so far. */
+    int64_t cpu_fault_ns, cpu_fault_stack, cpu_fault_bytes;
 };
 
 struct faults {
@@ -76,7 +77,10 @@ static bool on_demand(const struct event_row *row) {
 
 static void settle(struct faults *faults, struct process *process, const struct event_row *row,
                    const struct running_kernel *kernel, int64_t host_stall_ns) {
-    struct traffic_event event = {.row = row, .stack = row->origin, .host_stall_ns = host_stall_ns};
+    struct traffic_event event = {.row = row,
+                                  .stack = row->origin,
+                                  .host_stall_ns = host_stall_ns,
+                                  .host_stack = process->cpu_fault_stack};
     if (kernel) {
         if (kernel->id != faults->launch_id || row->id != faults->last_id + 1) {
             flush_updates(faults);
@@ -98,6 +102,7 @@ static void settle(struct faults *faults, struct process *process, const struct 
 static int64_t host_stall_ns(struct process *process, const struct event_row *row) {
     if (row->unified.event == UNIFIED_CPU_FAULT) {
         process->cpu_fault_ns = row->start_ns;
+        process->cpu_fault_stack = row->origin;
         process->cpu_fault_bytes = 0;
     }
     if (!on_demand(row) || row->unified.direction != DIRECTION_DTOH ||

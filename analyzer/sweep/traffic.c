@@ -16,7 +16,7 @@
 
 struct toucher {
     enum unified_event event;
-    int64_t stack, launch_id, faults, write_faults;
+    int64_t stack, launch_id, faults, write_faults, stall_ns;
 };
 
 struct block {
@@ -48,7 +48,7 @@ struct traffic *traffic_create(sqlite3 *db) {
                       DB_VALUES());
 #undef X
     traffic->insert_toucher =
-        query_prepare(db, "INSERT INTO unified_touchers VALUES (?, ?, ?, ?, ?, ?)", DB_VALUES());
+        query_prepare(db, "INSERT INTO unified_touchers VALUES (?, ?, ?, ?, ?, ?, ?)", DB_VALUES());
     return traffic;
 }
 
@@ -84,8 +84,8 @@ static void store_block(struct traffic *traffic, const struct block *block) {
     VEC_FOREACH (toucher, &block->touchers)
         QUERY_RUN(&traffic->insert_toucher, DB_INT(block->id),
                   DB_TEXT(unified_event_words[toucher->event]), DB_ID(toucher->stack),
-                  DB_ID(toucher->launch_id), DB_INT(toucher->faults),
-                  DB_INT(toucher->write_faults));
+                  DB_ID(toucher->launch_id), DB_INT(toucher->faults), DB_INT(toucher->write_faults),
+                  DB_INT(toucher->stall_ns));
 }
 
 static void expire_before(struct traffic *traffic, int64_t time_ns) {
@@ -141,18 +141,28 @@ static void move_pages(struct block *block, const struct event_row *row,
     }
 }
 
+static struct toucher *find_toucher(struct block *block, enum unified_event side, int64_t stack,
+                                    int64_t launch_id) {
+    VEC_FOREACH (toucher, &block->touchers)
+        if (toucher->event == side && toucher->stack == stack)
+            return toucher;
+    struct toucher *toucher = VEC_ADD(&block->touchers);
+    *toucher = (struct toucher){side, stack, launch_id};
+    return toucher;
+}
+
 static void touch(struct block *block, const struct traffic_event *event) {
     const struct event_row *row = event->row;
-    struct toucher *found = NULL;
-    VEC_FOREACH (toucher, &block->touchers)
-        if (toucher->event == row->unified.event && toucher->stack == event->stack)
-            found = toucher;
-    if (!found) {
-        found = VEC_ADD(&block->touchers);
-        *found = (struct toucher){row->unified.event, event->stack, event->launch_id};
+    if (row->unified.event == UNIFIED_CPU_FAULT || row->unified.event == UNIFIED_GPU_FAULT) {
+        struct toucher *toucher =
+            find_toucher(block, row->unified.event, event->stack, event->launch_id);
+        amount_add(&toucher->faults, row->unified.value);
+        amount_add(&toucher->write_faults, row->unified.is_write ? row->unified.value : 0);
+        amount_add(&toucher->stall_ns, event->stall_ns);
+    } else if (event->host_stall_ns) {
+        amount_add(&find_toucher(block, UNIFIED_CPU_FAULT, event->host_stack, 0)->stall_ns,
+                   event->host_stall_ns);
     }
-    amount_add(&found->faults, row->unified.value);
-    amount_add(&found->write_faults, row->unified.is_write ? row->unified.value : 0);
 }
 
 static void add_change(struct block *block, const struct event_row *row,
@@ -175,8 +185,7 @@ void traffic_add(struct traffic *traffic, const struct traffic_event *event) {
         change.gpu_faults_with_kernel = change.gpu_faults;
     if (block) {
         change.faults_with_allocation = change.cpu_faults + change.gpu_faults;
-        if (change.faults_with_allocation)
-            touch(block, event);
+        touch(block, event);
         if (row->unified.event == UNIFIED_MIGRATION && row->unified.cause != CAUSE_USER)
             move_pages(block, row, &change);
         add_change(block, row, &change);

@@ -8,6 +8,7 @@ struct traffic_event {
     int64_t launch_id; /* The kernel that was running, or 0. */
     int64_t stack;     /* That kernel's launch, or the CPU's access. */
     int64_t stall_ns, host_stall_ns;
+    int64_t host_stack; /* The access that a move to the host stalled. */
 };
 
 struct traffic;

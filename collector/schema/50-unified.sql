@@ -16,7 +16,7 @@ CREATE TABLE unified_traffic(
 CREATE TABLE unified_touchers(
   block_id INTEGER, event TEXT, stack_id INTEGER,
   launch_id INTEGER, -- the first that faulted, for GPU faults
-  faults INTEGER, write_faults INTEGER
+  faults INTEGER, write_faults INTEGER, stall_ns INTEGER
 );
 CREATE INDEX unified_touchers_by_block ON unified_touchers(block_id);
 

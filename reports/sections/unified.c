@@ -63,8 +63,8 @@ static void add_touchers(struct table *table, const struct unified *unified) {
         VEC_FOREACH (toucher, &allocation->touchers)
             TABLE_ADD_ROW(table, cell_number(allocation->id),
                           cell_text(toucher->side == UNIFIED_CPU_FAULT ? "cpu" : "gpu"),
-                          cell_number(toucher->faults), cell_text(toucher->site),
-                          cell_text(toucher->kernel));
+                          cell_number(toucher->faults), cell_number(toucher->stall_ns),
+                          cell_text(toucher->site), cell_text(toucher->kernel));
 }
 
 struct error *section_unified(const struct report *report, struct section *section) {
@@ -80,8 +80,8 @@ struct error *section_unified(const struct report *report, struct section *secti
                                                   {"bytes", "Moved", UNIT_BYTES}};
     static const struct column toucher_columns[] = {
         {"allocation_id", "Id", UNIT_ID}, {"side", "Side", UNIT_TEXT},
-        {"faults", "Faults", UNIT_COUNT}, {"site", "Site", UNIT_TEXT},
-        {"kernel", "Kernel", UNIT_TEXT},
+        {"faults", "Faults", UNIT_COUNT}, {"stall_ns", "Lost", UNIT_NS},
+        {"site", "Site", UNIT_TEXT},      {"kernel", "Kernel", UNIT_TEXT},
     };
     CLEANUP(unified_clear) struct unified unified = {0};
     TRY(unified_load(report->db, &unified));

@@ -1,4 +1,6 @@
 /* Kernels of 100 µs whose counters are made to show one flaw each. */
+#include <jansson.h>
+
 #include "tests/findings/script.h"
 
 #define DURATION_NS (100 * US)
@@ -14,7 +16,8 @@ struct flawed_kernel {
     const char *rule; /* NULL if it must raise nothing. */
     double saved_share;
     struct test_shape shape;
-    struct test_counter counters[8];
+    struct test_counter counters[COUNTER_COUNT];
+    int64_t duration_ns; /* If not the usual. */
 };
 
 #define STRIDED(sectors, used_share)                                             \
@@ -68,12 +71,13 @@ static sqlite3 *capture_of(const struct flawed_kernel *kernel) {
     shape.site = "main at app.cu:9";
     shape.blocks = shape.blocks ?: 132 * 64;
     int64_t id = test_shape(db, shape);
-    test_launches(db, id, LAUNCHES, DURATION_NS);
+    int64_t duration_ns = kernel->duration_ns ?: DURATION_NS;
+    test_launches(db, id, LAUNCHES, duration_ns);
     assert_ok(db_execute(db, "UPDATE launches SET latency_ns = start_ns"));
     size_t count = 0;
     while (count < COUNT_OF(kernel->counters) && kernel->counters[count].value)
         count++;
-    int64_t measurement = test_measurement(db, id, DURATION_NS, kernel->counters, count);
+    int64_t measurement = test_measurement(db, id, duration_ns, kernel->counters, count);
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
         if (counter_table[counter].metric && counter != COUNTER_OCCUPANCY &&
             !strstr(counter_table[counter].key, "_peak"))
@@ -103,6 +107,52 @@ static void the_kernel_raises_its_rule_alone(void **state) {
         assert_int_equal(finding->stake_ns, TOTAL_NS);
         assert_in_range(finding->saving_ns, 0.99 * kernel->saved_share * TOTAL_NS,
                         1.01 * kernel->saved_share * TOTAL_NS);
+    }
+}
+
+static struct flawed_kernel recorded_kernel(json_t *recorded) {
+    struct flawed_kernel kernel = {0};
+    struct test_shape *shape = &kernel.shape;
+    json_t *counters;
+    assert_int_equal(json_unpack(recorded, "{s?s, s:s, s:I, s:I, s:I, s:I, s:o}", "rule",
+                                 &kernel.rule, "name", &shape->name, "blocks", &shape->blocks,
+                                 "threads", &shape->threads, "registers", &shape->registers,
+                                 "shared_bytes", &shape->shared_bytes, "counters", &counters),
+                     0);
+    struct test_counter *next = kernel.counters;
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        double value = json_number_value(json_object_get(counters, counter_table[counter].key));
+        if (value)
+            *next++ = (struct test_counter){counter, value};
+    }
+    kernel.duration_ns =
+        json_integer_value(json_object_get(counters, counter_table[COUNTER_DURATION].key));
+    return kernel;
+}
+
+/* The samples' kernels, a cuBLAS product and a dense copy, with the counters that an H200 gave. */
+static void recorded_kernels_are_priced_within_a_factor_of_two(void **state) {
+    (void)state;
+#ifndef GPUPROF_HAVE_CUDA
+    skip();
+#endif
+    json_auto_t *all = json_load_file(SOURCE_DIR "/tests/findings/h200_kernels.json", 0, NULL);
+    assert_non_null(all);
+    const char *name;
+    json_t *recorded;
+    json_object_foreach(all, name, recorded) {
+        struct flawed_kernel kernel = recorded_kernel(recorded);
+        AUTO_CLOSE_DB sqlite3 *db = capture_of(&kernel);
+        FINDINGS(findings, db);
+        const struct finding *first = findings.list.items;
+        if (strcmp(first ? first->rule : "", kernel.rule ?: "") != 0)
+            fail_msg("%s raises %s", name, first ? first->rule : "nothing");
+        if (!first)
+            continue;
+        json_t *fixed =
+            json_object_get(all, json_string_value(json_object_get(recorded, "fixed_by")));
+        int64_t saved_ns = LAUNCHES * (kernel.duration_ns - recorded_kernel(fixed).duration_ns);
+        assert_in_range(first->saving_ns, saved_ns / 2, saved_ns * 2);
     }
 }
 
@@ -153,14 +203,15 @@ static void a_kernel_that_the_host_never_waits_for_saves_nothing(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[4 + COUNT_OF(kernels)] = {
+    struct CMUnitTest tests[5 + COUNT_OF(kernels)] = {
+        cmocka_unit_test(recorded_kernels_are_priced_within_a_factor_of_two),
         cmocka_unit_test(a_finding_moves_to_the_kernels_line_once_that_is_known),
         cmocka_unit_test(source_lines_alone_give_a_finding_without_a_saving),
         cmocka_unit_test(sectors_per_request_alone_raise_the_same_rule),
         cmocka_unit_test(a_kernel_that_the_host_never_waits_for_saves_nothing),
     };
     for (size_t i = 0; i < COUNT_OF(kernels); i++)
-        tests[4 + i] = (struct CMUnitTest){kernels[i].name, the_kernel_raises_its_rule_alone,
+        tests[5 + i] = (struct CMUnitTest){kernels[i].name, the_kernel_raises_its_rule_alone,
                                            .initial_state = (void *)&kernels[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
