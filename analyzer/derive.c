@@ -4,6 +4,7 @@
 #include "analyzer/memory.h"
 #include "analyzer/metrics_store.h"
 #include "analyzer/occupancy.h"
+#include "analyzer/ranges.h"
 #include "analyzer/ranks.h"
 #include "analyzer/sampled/sampled.h"
 #include "analyzer/sweep/sweep.h"
@@ -20,6 +21,7 @@ static struct error *(*const steps[])(sqlite3 *db) = {
 
     /* Digests of the events, and then the findings. */
     sweep_derive,
+    ranges_derive,
     memory_derive,
     unified_derive,
     ranks_derive,

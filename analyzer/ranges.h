@@ -1,41 +1,60 @@
 /* NVTX ranges, projected onto the GPU work that was launched inside them. */
 #pragma once
 
-#include <sqlite3.h>
-#include <stdint.h>
-
 #include "common/vec.h"
+#include "db/query.h"
 
-/* Work counts for the range that it was launched in and for every range around that. */
+/* What counts for the range that it was launched in, and for every range around that. */
+#define RANGE_LAUNCHED(X)                                                            \
+    X(launches)                                                                      \
+    X(kernel_ns) X(copies) X(copy_bytes) X(copy_ns) X(memsets) X(memset_ns) X(syncs) \
+        X(allocations)
+
+/* In the order of the tables' columns. */
+#define RANGE_WORK(X)                                                                         \
+    X(ranges)      /* How often it was opened. */                                             \
+    X(host_ns)     /* The sum of its durations on the host. */                                \
+    X(gpu_span_ns) /* The sum of the times from its first GPU work to the end of its last. */ \
+    RANGE_LAUNCHED(X)
+
 struct range_work {
-    int64_t ranges;      /* How often it was opened. */
-    int64_t host_ns;     /* The sum of its durations on the host. */
-    int64_t gpu_span_ns; /* The sum of the times from its first GPU work to the end of its last. */
-    int64_t launches, kernel_ns;
-    int64_t copies, copy_bytes, copy_ns;
-    int64_t memsets, memset_ns;
-    int64_t syncs, allocations;
+#define X(column) int64_t column;
+    RANGE_WORK(X)
+#undef X
 };
+
+/* Reads the columns of RANGE_WORK, from `column` on. */
+struct range_work range_work_read(const struct query *row, int column);
 
 /* One nesting of ranges. */
 struct range_node {
     int64_t path_id, parent_id; /* Of `range_paths`; 0 for no parent. */
-    int depth;                  /* 0 at the top. */
+    int64_t depth;              /* 0 at the top. */
     char *name;
     struct range_work work;
 };
 
-/* All ranges of one name, however nested. One inside its namesake is counted once. */
+/* All ranges of one name, however nested. The work of one inside its namesake is counted once. */
 struct range_total {
-    const char *name; /* Borrowed from a node. */
+    char *name;
     struct range_work work;
 };
 
+/* A program that numbers its ranges has a nesting and a name for each. */
+#define RANGES_LISTED 10000
+
+/* Far deeper than ranges are recorded. It keeps a damaged capture from making a long job. */
+#define RANGE_DEPTH_LIMIT 1024
+
 struct ranges {
-    VEC(struct range_node) nodes;   /* Depth first, and siblings by GPU time, most first. */
-    VEC(struct range_total) totals; /* By name. */
+    int64_t path_count;
+    VEC(struct range_node) nodes;   /* The first: depth first, siblings by GPU time, most first. */
+    VEC(struct range_total) totals; /* Those opened most often, in that order. */
 };
 
 /* Fills a zeroed `ranges`. Clear it afterwards, whether or not this fails. */
 struct error *ranges_load(sqlite3 *db, struct ranges *ranges);
 void ranges_clear(struct ranges *ranges);
+
+/* A derive step, after the sweep. Fills `range_nodes` and `range_name_totals`. */
+struct error *ranges_derive(sqlite3 *db);

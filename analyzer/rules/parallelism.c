@@ -24,8 +24,7 @@ struct verdict rule_low_occupancy(const struct kernel_case *kernel) {
                     FORMATTED(UNIT_PERCENT, measurement->roofline.busiest_pct),
                     FORMATTED(UNIT_PERCENT, occupancy->theoretical_pct),
                     limiter_words[occupancy->limiter]),
-        text_format("Fit more warps on an SM%s%s.", advice ? ": " : "",
-                    advice ?: ""),
+        text_format("Fit more warps on an SM%s%s.", advice ? ": " : "", advice ?: ""),
     };
 }
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/amount.h"
 #include "analyzer/heap.h"
+#include "analyzer/ranges.h"
 
 struct open_range {
     struct open_range *next; /* Of the same path, on another thread. */
@@ -86,8 +87,8 @@ static struct open_range *find_open(const struct projection *projection, int64_t
 
 void projection_add_call(struct projection *projection, const struct event_row *work) {
     const struct origin *origin = actors_origin(projection->actors, work->origin);
-    for (int64_t path = origin->range_path; path; path = projection->actors->path_parents[path]) {
-        close_before(projection, work->work.call_start_ns);
+    close_before(projection, work->work.call_start_ns);
+for (int64_t path = origin->range_path, depth = 0; path && depth < RANGE_DEPTH_LIMIT; path = projection->actors->path_parents[path], depth++) {
         struct open_range *range = find_open(projection, path, origin);
         if (range) {
             range->gpu_start_ns = least(range->gpu_start_ns, work->start_ns);

@@ -37,3 +37,19 @@ CREATE TABLE range_work(
   copies INTEGER, copy_bytes INTEGER, copy_ns INTEGER, memsets INTEGER, memset_ns INTEGER,
   syncs INTEGER, allocations INTEGER
 );
+
+-- With the work of nested ranges: the first nestings, depth first, and the totals of each name.
+-- analyzer/ranges.h explains the columns.
+CREATE TABLE range_nodes(
+  position INTEGER PRIMARY KEY, path_id INTEGER, depth INTEGER,
+  ranges INTEGER, host_ns INTEGER, gpu_span_ns INTEGER, launches INTEGER, kernel_ns INTEGER,
+  copies INTEGER, copy_bytes INTEGER, copy_ns INTEGER, memsets INTEGER, memset_ns INTEGER,
+  syncs INTEGER, allocations INTEGER
+);
+
+CREATE TABLE range_name_totals(
+  name TEXT,
+  ranges INTEGER, host_ns INTEGER, gpu_span_ns INTEGER, launches INTEGER, kernel_ns INTEGER,
+  copies INTEGER, copy_bytes INTEGER, copy_ns INTEGER, memsets INTEGER, memset_ns INTEGER,
+  syncs INTEGER, allocations INTEGER
+);

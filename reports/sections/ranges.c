@@ -2,9 +2,6 @@
 #include "analyzer/ranges.h"
 #include "reports/sections.h"
 
-/* A program that numbers its ranges has a node for each. The rest are for SQL. */
-#define MAX_ROWS 10000
-
 struct error *section_ranges(const struct report *report, struct section *section) {
     static const struct column columns[] = {
         {"name", "Range", UNIT_TEXT},
@@ -29,8 +26,7 @@ struct error *section_ranges(const struct report *report, struct section *sectio
         return NULL;
     struct table *table = SECTION_ADD_TABLE(section, "ranges", NULL, columns);
     table->row_limit = 2 * report_row_limit(report);
-    for (size_t i = 0; i < ranges.nodes.count && i < MAX_ROWS; i++) {
-        const struct range_node *node = &ranges.nodes.items[i];
+    VEC_FOREACH (node, &ranges.nodes) {
         const struct range_work *work = &node->work;
         bool untimed = work->launches && !work->kernel_ns;
         struct cell no_times = cell_missing("its kernels have no times");
@@ -46,10 +42,11 @@ struct error *section_ranges(const struct report *report, struct section *sectio
             cell_number(work->copies), cell_number(work->memsets), cell_number(work->memset_ns),
             cell_number(work->allocations));
     }
-    if (ranges.nodes.count > MAX_ROWS)
-        section_add_note(
-            section, TONE_PLAIN,
-            "Only the first %s of %s nestings are listed. The table `range_work` has all.",
-            FORMATTED(UNIT_COUNT, MAX_ROWS), FORMATTED(UNIT_COUNT, ranges.nodes.count));
+    if (ranges.path_count > RANGES_LISTED)
+        section_add_note(section, TONE_PLAIN,
+                         "Only the first %s of %s nestings are listed. The table "
+                         "`range_name_totals` has every name.",
+                         FORMATTED(UNIT_COUNT, RANGES_LISTED),
+                         FORMATTED(UNIT_COUNT, ranges.path_count));
     return NULL;
 }

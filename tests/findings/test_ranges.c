@@ -41,7 +41,7 @@ static void work_counts_for_every_range_around_its_launch(void **state) {
     assert_int_equal(
         read_number(run.db, "SELECT gpu_start_ns FROM range_projections WHERE range_id = 5"), 2110);
 
-    const struct range_total *step = &ranges.totals.items[2];
+    const struct range_total *step = ranges.totals.items;
     assert_string_equal(step->name, "step");
     assert_int_equal(step->work.ranges, 4);
     assert_int_equal(step->work.kernel_ns, 600);
@@ -57,7 +57,8 @@ static void paths_in_a_circle_or_nested_without_end_still_load(void **state) {
     assert_ok(derive_all(db));
     CLEANUP(ranges_clear) struct ranges ranges = {0};
     assert_ok(ranges_load(db, &ranges));
-    assert_int_equal(ranges.nodes.items[99999].depth, 99999);
+    assert_int_equal(ranges.path_count, 100000);
+    assert_int_equal(ranges.nodes.items[RANGES_LISTED - 1].depth, RANGES_LISTED - 1);
     assert_int_equal(ranges.totals.count, 1);
 }
 
