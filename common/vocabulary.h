@@ -80,6 +80,7 @@
 #define ENDINGS(X)                                                                               \
     X(ENDING_EXIT, "exit")                                                                       \
     X(ENDING_EXEC, "exec")                                                                       \
+    X(ENDING_WINDOW, "window")   /* --duration had run out, and the program went on. */          \
     X(ENDING_STOPPED, "stopped") /* Recording failed and the program went on; a notice says why. \
                                   */
 

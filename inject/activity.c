@@ -145,6 +145,10 @@ void activity_flush(void) {
         cupti.ActivityFlushAll(0);
 }
 
+bool activity_is_drained(void) {
+    return lent == 0;
+}
+
 void activity_flush_forced(void) {
     if (!started)
         return;

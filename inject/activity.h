@@ -23,6 +23,8 @@ void activity_pause_kernels(bool pause);
 
 /* Delivers the buffers whose work has all finished. Never from a buffer or resource callback. */
 void activity_flush(void);
+/* Whether CUPTI holds no buffer. */
+bool activity_is_drained(void);
 /* Delivers all of them: work that is still running loses its times. */
 void activity_flush_forced(void);
 /* `activity_flush`, for the regular tick. It forces one where a kernel that never ends would

@@ -66,11 +66,24 @@ static void finish_now(void) {
     save();
 }
 
+/* A server is usually killed after its window, and has lost nothing by then. */
+static void end_with_window(void) {
+    static bool ended;
+    if (ended || !window_is_over() || !activity_is_drained())
+        return;
+    ended = true;
+    counters_report();
+    window_finish();
+    thread_drain_all();
+    SPOOL_PUT(RECORD_END, record_end, .ending = ENDING_WINDOW, .time_ns = clock_now_ns());
+}
+
 static void tick(void) {
     static unsigned ticks;
     if (tracing) {
         window_update();
         activity_tick();
+        end_with_window();
         if (settings.source && ticks % 2 == 0)
             source_tick();
         if (ticks % 4 == 0)

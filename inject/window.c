@@ -11,7 +11,7 @@
 static atomic_bool is_open, requested, ever_requested;
 static atomic_flag updating = ATOMIC_FLAG_INIT;
 static _Atomic int64_t closed_ns; /* 0 if it has never been open. */
-static int64_t first_open_ns;
+static _Atomic int64_t first_open_ns;
 
 bool window_is_limited(void) {
     return settings.delay_ns || settings.duration_ns >= 0 || settings.profiler_api;
@@ -31,6 +31,11 @@ static bool should_be_open(int64_t now_ns) {
         return false;
     first_open_ns = first_open_ns ?: settings.profiler_api ? now_ns : earliest_ns;
     return settings.duration_ns < 0 || now_ns < first_open_ns + settings.duration_ns;
+}
+
+bool window_is_over(void) {
+    return !is_open && first_open_ns && settings.duration_ns >= 0 &&
+           clock_now_ns() >= first_open_ns + settings.duration_ns;
 }
 
 static void record_gap(int64_t now_ns) {

@@ -11,6 +11,9 @@ bool window_is_open(void);
 /* Whether something that began at `start_ns`, and ends now, lies partly in a window. */
 bool window_touches(int64_t start_ns);
 
+/* Whether --duration has run out. */
+bool window_is_over(void);
+
 /* Opens or closes it as the clock says. Call at the start, and then regularly. */
 void window_update(void);
 /* For cudaProfilerStart and cudaProfilerStop. */

@@ -64,8 +64,10 @@ void counters_call_enter(struct thread *thread) {
 }
 
 static void end_broken_session(void) {
-    if (atomic_exchange(&session_is_broken, false))
-        profiler_end();
+    if (!session_is_broken || !quiet_reach())
+        return;
+    profiler_end();
+    session_is_broken = false;
 }
 
 void counters_launch_enter(struct thread *thread) {
@@ -81,16 +83,15 @@ void counters_launch_enter(struct thread *thread) {
         atomic_store_explicit(&kernel->chosen_launches, nth + 1, memory_order_relaxed);
     }
     bool interested = chosen && policy_is_interested(kernel, nth);
-    bool has_work =
-        (interested || cycle_is_due(kernels_position())) && !stopped && !quiet_is_resting();
-    if (!(has_work || session_is_broken) || !gate_hold(thread, 0))
+    bool has_work = (interested || cycle_is_due(kernels_position())) && !stopped;
+    if (!(has_work || session_is_broken) || quiet_is_resting() || !gate_hold(thread, 0))
         return;
 
     budget_begin();
     quiet_lose();
     end_broken_session();
     attempt = (struct attempt){&thread->launch, &thread->counters, kernel, .ordinal = ordinal};
-    if (has_work)
+    if (has_work && !session_is_broken)
         handle(policy_enter(&attempt, interested, nth), any_started);
     end_broken_session();
     if (thread->counters.counting) {

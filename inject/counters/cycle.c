@@ -144,7 +144,7 @@ static struct error *end_cycle(void) {
     return error;
 }
 
-/* On to the next pass, the next stage or the end. The GPU is quiet if a pass is open. */
+/* On to the next pass, the next stage or the end. The GPU is quiet. */
 static struct error *advance(void) {
     bool stage_is_over = true, any_needs = false;
     if (cycle.pass_is_open)
@@ -232,7 +232,7 @@ struct error *cycle_enter(const struct attempt *attempt) {
         /* Under a plan, the listed launches alone say when a pass is over. */
         uint64_t until = settings.like ? attempt->variant ? 0 : UINT64_MAX - 1 : awaited_until();
         due_position = until + 1;
-        if (kernels_position() <= until || (cycle.pass_is_open && !quiet_reach()))
+        if (kernels_position() <= until || !quiet_reach())
             return NULL;
         TRY(advance());
     }

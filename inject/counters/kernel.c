@@ -74,13 +74,17 @@ uint32_t kernel_launched(struct kernel *kernel) {
     return ordinal;
 }
 
-/* Counters add about a microsecond to a launch. */
+/* Within one part in `parts`, plus the microsecond or so that counters add to a launch. */
+static bool durations_within(int64_t a_ns, int64_t b_ns, int parts) {
+    return llabs(a_ns - b_ns) <= (a_ns > b_ns ? a_ns : b_ns) / parts + 1500;
+}
+
 bool durations_agree(int64_t a_ns, int64_t b_ns) {
-    return llabs(a_ns - b_ns) <= (a_ns > b_ns ? a_ns : b_ns) / 12 + 1500;
+    return durations_within(a_ns, b_ns, 12);
 }
 
 bool durations_agree_with_replay(int64_t a_ns, int64_t b_ns) {
-    return llabs(a_ns - b_ns) <= (a_ns > b_ns ? a_ns : b_ns) / 5 + 1500;
+    return durations_within(a_ns, b_ns, 5);
 }
 
 static struct variant *nearest(struct kernel *kernel, int64_t duration_ns) {
@@ -104,10 +108,26 @@ static bool is_wanted(const struct variant *variant) {
     return !variant->settled && matters(variant);
 }
 
+/* The same work drifts by a tenth, for one just after the GPU has been idle. That is too far to mix
+ * passes, and too near to be worth a second measurement. */
+static bool has_measured_neighbour(const struct variant *variant) {
+    const struct kernel *kernel = variant->kernel;
+    for (const struct variant *other = kernel->variants;
+         other < kernel->variants + kernel->variant_count; other++)
+        if (other->complete && other->measurement &&
+            durations_within(other->duration_ns, variant->duration_ns, 7))
+            return true;
+    return false;
+}
+
 static void review(struct kernel *kernel) {
     bool wanted = false;
-    for (size_t i = 0; i < kernel->variant_count; i++)
-        wanted |= is_wanted(&kernel->variants[i]);
+    for (struct variant *variant = kernel->variants;
+         variant < kernel->variants + kernel->variant_count; variant++) {
+        if (is_wanted(variant) && !variant->measurement && has_measured_neighbour(variant))
+            variant->complete = variant->settled = true;
+        wanted |= is_wanted(variant);
+    }
     if (wanted != kernel->wanted)
         kernel->wanted = wanted;
 }
