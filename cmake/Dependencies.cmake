@@ -24,14 +24,16 @@ find_path(CUDA_INCLUDE_DIR cuda.h
   PATH_SUFFIXES include targets/x86_64-linux/include)
 find_path(CUPTI_INCLUDE_DIR cupti_range_profiler.h
   HINTS "${CUDA_INCLUDE_DIR}" "${CUDA_INCLUDE_DIR}/../extras/CUPTI/include")
-if(CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR)
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS "${CUDA_INCLUDE_DIR}")
+if(GPUPROF_CUDA AND CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR AND NVTX_INCLUDE_DIR)
   set(GPUPROF_HAVE_CUDA ON)
   # cupti_profiler_host.h includes <string> before CUDA 13.1, though it is C.
   file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/cuda-shim/string" CONTENT "")
   add_library(dep::cuda INTERFACE IMPORTED)
   target_include_directories(dep::cuda SYSTEM INTERFACE
-    "${CUDA_INCLUDE_DIR}" "${CUPTI_INCLUDE_DIR}" "${PROJECT_BINARY_DIR}/cuda-shim")
+    "${CUDA_INCLUDE_DIR}" "${CUPTI_INCLUDE_DIR}" "${NVTX_INCLUDE_DIR}"
+    "${PROJECT_BINARY_DIR}/cuda-shim")
   target_compile_definitions(dep::cuda INTERFACE GPUPROF_HAVE_CUDA)
 else()
-  message(STATUS "No CUDA 12.6+ headers: building only the commands that read captures")
+  message(NOTICE "No CUDA 12.6+ headers: building only the commands that read captures")
 endif()

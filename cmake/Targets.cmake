@@ -24,12 +24,12 @@ function(gpuprof_library name)
   target_link_libraries(${name} PUBLIC gpuprof_options ${ARGN})
 endfunction()
 
-# gpuprof_place(TARGET DIRECTORY) builds and installs a program or shared library there.
+# gpuprof_place(TARGET DIRECTORY [INSTALL OPTION...]) builds and installs a target there.
 function(gpuprof_place target directory)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${directory}"
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${directory}")
-  install(TARGETS ${target} DESTINATION "${directory}")
+  install(TARGETS ${target} DESTINATION "${directory}" ${ARGN})
 endfunction()
 
 # gpuprof_unit_tests(DEPENDENCY...) makes one cmocka program and test of each test_*.c here.

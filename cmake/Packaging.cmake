@@ -1,0 +1,25 @@
+set(doc share/doc/gpuprof)
+install(FILES README.md CHANGELOG.md DESTINATION ${doc})
+install(DIRECTORY docs DESTINATION ${doc})
+install(FILES NOTICE DESTINATION ${doc} RENAME copyright)
+install(FILES LICENSE DESTINATION ${doc}/licences RENAME gpuprof)
+install(FILES reports/html/vendor/uPlot.LICENSE DESTINATION ${doc}/licences RENAME uPlot)
+
+# The licences of the libraries that are linked in, as the distribution gives them.
+install(FILES /usr/share/common-licenses/GPL-3 DESTINATION ${doc}/licences OPTIONAL)
+foreach(library binutils libiberty libinih libjansson libsqlite3 libunwind libzstd uthash zlib1g)
+  file(REAL_PATH /usr/share/doc/${library}-dev/copyright notice)
+  install(FILES "${notice}" DESTINATION ${doc}/licences RENAME ${library} OPTIONAL)
+endforeach()
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_FILE_NAME gpuprof-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "GPU memory and execution profiler for CUDA programs")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Records launches, copies, allocations, page faults and hardware counters in one run,\nand says what to fix first.")
+set(CPACK_PACKAGE_CONTACT "The gpuprof authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)
