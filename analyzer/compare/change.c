@@ -8,7 +8,7 @@
 #define CACHE_NOISE 0.03
 #define CACHE_NS 20000.0
 /* Time that the host, its bus or its page-fault handler has a part in. */
-#define HOST_NOISE 0.15
+#define HOST_NOISE 0.08
 
 /* Other launches of a shape may do slightly other work, and find other data in L2. */
 #define OTHER_LAUNCH_TOLERANCE 0.25
@@ -100,9 +100,9 @@ static double kernel_noise(double ns, double launches, double faulting_ns) {
 struct change subject_change(const struct comparison *comparison, const struct subject *before,
                              const struct subject *after, enum measure measure,
                              struct tolerance tolerance) {
-    struct reading old = before->totals[measure], new = after->totals[measure];
+    struct reading old = before->totals[measure], now = after->totals[measure];
     if (measure_info(measure).unit != UNIT_NS)
-        return amount_change(measure, old, new, tolerance);
+        return amount_change(measure, old, now, tolerance);
 
     double noise = HOST_NOISE;
     if (measure == MEASURE_KERNEL_TIME)
@@ -111,7 +111,7 @@ struct change subject_change(const struct comparison *comparison, const struct s
     /* The run takes the risk of a kernel that holds all the time. The ranges share one risk. */
     double risk = after->name ? shared_risk(comparison->after->ranges.count, 0)
                               : shared_risk(comparison->kernels.count + 1, 0.5);
-    return time_change(comparison, measure, old, new, noise, risk, tolerance);
+    return time_change(comparison, measure, old, now, noise, risk, tolerance);
 }
 
 /* Weighs both sides by the new launches, so that another mix of shapes is no change. */
@@ -120,16 +120,16 @@ static void add_launch_times(const struct kernel_pair *pair, struct reading *bef
     struct reading gone = {0}, fresh = {0};
     double launches = 0, fresh_launches = 0;
     VEC_FOREACH (shapes, &pair->shapes) {
-        const struct profile_shape *old = shapes->before, *new = shapes->after;
-        if (old && new &&reading_known(old->time) && reading_known(new->time)) {
-            reading_add(before, old->time, new->launches.value * shapes->scale);
-            reading_add(after, new->time, new->launches.value);
-            launches += new->launches.value;
-        } else if (old && !new)
+        const struct profile_shape *old = shapes->before, *now = shapes->after;
+        if (old && now && reading_known(old->time) && reading_known(now->time)) {
+            reading_add(before, old->time, now->launches.value * shapes->scale);
+            reading_add(after, now->time, now->launches.value);
+            launches += now->launches.value;
+        } else if (old && !now)
             reading_add(&gone, old->time, old->launches.value);
-        else if (new && !old) {
-            reading_add(&fresh, new->time, new->launches.value);
-            fresh_launches += new->launches.value;
+        else if (now && !old) {
+            reading_add(&fresh, now->time, now->launches.value);
+            fresh_launches += now->launches.value;
         }
     }
     /* Shapes that came while others went are taken to do their work. */
@@ -199,14 +199,14 @@ static void compare_counters(const struct shape_pair *shapes, enum measure measu
     const struct profile_shape *shape = shapes->after;
     const char *skipped = shape->skip_reason ?: NOT_IN_CAPTURE;
     bool compared = false;
-    VEC_FOREACH (new, &shape->measurements) {
-        const struct profile_measurement *old = shape_pair_partner(shapes, new);
+    VEC_FOREACH (now, &shape->measurements) {
+        const struct profile_measurement *old = shape_pair_partner(shapes, now);
         if (!old)
             continue;
         double scale = grows_with_work(measure) ? shapes->scale : 1;
         struct change change = amount_change(
-            measure, reading_times(old->metrics[metric], scale), new->metrics[metric],
-            new->ordinals && !same_launches(old, new) ? for_other_launches(tolerance, measure)
+            measure, reading_times(old->metrics[metric], scale), now->metrics[metric],
+            now->ordinals && !same_launches(old, now) ? for_other_launches(tolerance, measure)
                                                       : tolerance);
         if (change.missing == NOT_IN_CAPTURE)
             change.missing = skipped;

@@ -55,24 +55,24 @@ static int by_place(const void *a, const void *b) {
 /* Edits move lines, so the sites of one function are aligned by their amounts: those that are
  * alike from its start and from its end are the old ones. Where a new site is like its neighbour,
  * the one that kept its line is the old one. */
-static const struct entry *changed_site(const struct entry *old, const struct entry *new,
+static const struct entry *changed_site(const struct entry *old, const struct entry *now,
                                         const struct entry *end) {
-    const struct entry *old_end = new;
-    while (old < old_end && new < end - 1 && old->line == new->line && old->amount == new->amount)
-        old++, new ++;
-    while (old < old_end && new < end - 1 && old_end[-1].amount == end[-1].amount)
+    const struct entry *old_end = now;
+    while (old < old_end && now < end - 1 && old->line == now->line && old->amount == now->amount)
+        old++, now++;
+    while (old < old_end && now < end - 1 && old_end[-1].amount == end[-1].amount)
         old_end--, end--;
-    while (old < old_end && new < end - 1 && old->amount == new->amount)
-        old++, new ++;
+    while (old < old_end && now < end - 1 && old->amount == now->amount)
+        old++, now++;
 
-    const struct entry *best = new;
+    const struct entry *best = now;
     double most = -INFINITY;
-    bool one_to_one = old_end - old == end - new;
-    for (; new < end; new ++) {
-        double growth = new->amount - (one_to_one ? old++->amount : 0);
+    bool one_to_one = old_end - old == end - now;
+    for (; now < end; now++) {
+        double growth = now->amount - (one_to_one ? old++->amount : 0);
         if (growth > most) {
             most = growth;
-            best = new;
+            best = now;
         }
     }
     return best;

@@ -147,7 +147,10 @@ static struct error *add_ranges(sqlite3 *db, struct profile *profile) {
         add_total(range, MEASURE_MEMSETS, work->memsets);
         add_total(range, MEASURE_SYNCS, work->syncs);
         add_total(range, MEASURE_ALLOCATIONS, work->allocations);
-        add_total(range, MEASURE_KERNEL_TIME, work->kernel_ns);
+        /* Its launches' own scatter is unknown, so it takes its share of the run's variance. */
+        struct reading all = profile->run.totals[MEASURE_KERNEL_TIME];
+        double share = all.value > 0 ? fmin(work->kernel_ns / all.value, 1) : 0;
+        range->totals[MEASURE_KERNEL_TIME] = reading_of(work->kernel_ns, all.error * sqrt(share));
         add_total(range, MEASURE_COPY_TIME, work->copy_ns);
         add_total(range, MEASURE_WALL_TIME, work->host_ns);
     }

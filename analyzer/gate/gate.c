@@ -85,8 +85,8 @@ static void add_check(struct gate *gate, struct check check) {
 static bool apply(struct gate *gate, const struct target *target, const struct rule *rule) {
     struct check check = {VERDICT_PASS, rule, target->name,
                           evaluate(gate->comparison, target, rule)};
-    /* The default rules compare counters where both sides have them. */
-    if (!rule->line && measure_needs_counters(rule->measure))
+    /* The default rules compare a metric only where both sides have it. */
+    if (!rule->line && rule->measure >= MEASURE_FIRST_METRIC)
         check.change.missing = NULL;
     if (check.change.trend == TREND_WORSE)
         check.verdict = VERDICT_FAIL;
@@ -108,8 +108,8 @@ static const char *broken_plan(const struct kernel_pair *pair, enum measure meas
         bool had = false, has = false;
         VEC_FOREACH (old, &shapes->before->measurements)
             had |= old->ordinals && old->metrics[metric].runs;
-        VEC_FOREACH (new, &shapes->after->measurements)
-            has |= new->metrics[metric].runs > 0;
+        VEC_FOREACH (now, &shapes->after->measurements)
+            has |= now->metrics[metric].runs > 0;
         if (had && !has)
             return shapes->after->skip_reason ?: "the run lacks counters that --like asked for";
     }
@@ -213,11 +213,9 @@ struct error *gate_judge(const struct comparison *comparison, const struct rules
     gate->flaw = comparison->after->flaw ?: comparison->before->flaw;
     for (const struct watch *watch = watch_table; watch < watch_table + watch_count; watch++)
         if (watch->gated && comparison->before->runs && !rules->without_defaults)
-            *VEC_ADD(&gate->defaults) = (struct rule){0,
-                                                      watch->scope,
-                                                      NULL,
-                                                      watch->measure,
-                                                      RULE_TOLERANCE,
+            *VEC_ADD(&gate->defaults) = (struct rule){.scope = watch->scope,
+                                                      .measure = watch->measure,
+                                                      .kind = RULE_TOLERANCE,
                                                       .tolerance = watch->tolerance};
 
     AUTO_FREE enum reach *reach = NEW(enum reach, rules->list.count);

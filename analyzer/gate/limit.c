@@ -67,9 +67,9 @@ static void limit_shape(const struct shape_pair *shapes, const struct rule *rule
     if (!shape->measurements.count)
         keep_furthest(furthest, limit_change(none, none, rule, shape->skip_reason), shape, rule);
     int metric = rule->measure - MEASURE_FIRST_METRIC;
-    VEC_FOREACH (new, &shape->measurements) {
-        const struct profile_measurement *old = shape_pair_partner(shapes, new);
-        struct change change = limit_change(old ? old->metrics[metric] : none, new->metrics[metric],
+    VEC_FOREACH (now, &shape->measurements) {
+        const struct profile_measurement *old = shape_pair_partner(shapes, now);
+        struct change change = limit_change(old ? old->metrics[metric] : none, now->metrics[metric],
                                             rule, shape->skip_reason);
         keep_furthest(furthest, change, shape, rule);
     }

@@ -41,7 +41,7 @@ static struct cell cell_site(const struct comparison *comparison, const struct c
 
 static void add_totals(struct section *section, const struct comparison *comparison) {
     static const struct column columns[] = {
-        {"metric", "Whole run", UNIT_TEXT},
+        {"metric", "Total", UNIT_TEXT},
         CHANGE_COLUMNS("before", "after", UNIT_NUMBER),
         {"site", "Grew most at", UNIT_TEXT, COLUMN_OPTIONAL},
     };
@@ -71,7 +71,6 @@ static void add_summary(struct section *section, const struct comparison *compar
     if (!comparison->same_card)
         section_add_note(section, TONE_WARNING,
                          "The first ran on %s, so times are shown but not judged.", before->card);
-    add_totals(section, comparison);
 }
 
 /* What moved, and then the first change of shape. */
@@ -159,7 +158,7 @@ static void add_moves(struct section *section, const struct comparison *comparis
         {"metric", "Metric", UNIT_TEXT},
         CHANGE_COLUMNS("before", "after", UNIT_NUMBER),
     };
-    struct table *table = SECTION_ADD_TABLE(section, "moved", NULL, columns);
+    struct table *table = SECTION_ADD_TABLE(section, "moved", "What moved", columns);
     table->row_limit = TABLE_DETAIL;
     VEC_FOREACH (pair, &comparison->kernels)
         VEC_FOREACH (change, &pair->moved) {
@@ -178,7 +177,7 @@ static void add_roofline(struct section *section, const struct comparison *compa
         {"before_flop_rate", "Rate before", UNIT_FLOPS_PER_S},
         {"after_flop_rate", "Rate after", UNIT_FLOPS_PER_S},
     };
-    struct table *table = SECTION_ADD_TABLE(section, "roofline", NULL, columns);
+    struct table *table = SECTION_ADD_TABLE(section, "roofline", "Places on the roofline", columns);
     table->row_limit = TABLE_DETAIL;
     VEC_FOREACH (pair, &comparison->kernels)
         if (!isnan(pair->from.intensity + pair->to.intensity))
@@ -204,6 +203,7 @@ static void add_ranges(struct section *section, const struct comparison *compari
 struct document *diff_document(const struct comparison *comparison, size_t row_limit) {
     struct document *document = document_create("gpuprof diff");
     add_summary(document_add_section(document, "summary", "Summary"), comparison);
+    add_totals(document_add_section(document, "run", "Whole run"), comparison);
     if (comparison->kernels.count) {
         struct section *kernels = document_add_section(document, "kernels", "Kernels");
         add_matched(kernels, comparison, row_limit);
