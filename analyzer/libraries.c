@@ -1,40 +1,46 @@
 #include "analyzer/libraries.h"
 
+#include <ctype.h>
 #include <string.h>
 
 struct marker {
     const char *text, *library;
 };
 
-/* A prefix begins the name of the library's file after "lib", and those of its functions, which is
- * all that shows of it in a static link. */
-static const struct marker prefixes[] = {
-    {"cublas", "cuBLAS"},     {"cudnn", "cuDNN"},       {"cufft", "cuFFT"},
-    {"curand", "cuRAND"},     {"cusolver", "cuSOLVER"}, {"cusparse", "cuSPARSE"},
-    {"cutensor", "cuTENSOR"}, {"nccl", "NCCL"},         {"npp", "NPP"},
-    {"nvjpeg", "nvJPEG"},     {"nvshmem", "NVSHMEM"},   {"nvinfer", "TensorRT"},
-    {"torch", "PyTorch"},     {"c10", "PyTorch"},       {"xla", "XLA"},
-    {"mpi", "MPI"},           {"uct", "UCX"},
+/* How the names of their files begin. */
+static const struct marker modules[] = {
+    {"libcublas", "cuBLAS"},     {"libcudnn", "cuDNN"},       {"libcufft", "cuFFT"},
+    {"libcurand", "cuRAND"},     {"libcusolver", "cuSOLVER"}, {"libcusparse", "cuSPARSE"},
+    {"libcutensor", "cuTENSOR"}, {"libnccl", "NCCL"},         {"libnpp", "NPP"},
+    {"libnvjpeg", "nvJPEG"},     {"libnvshmem", "NVSHMEM"},   {"libnvinfer", "TensorRT"},
+    {"libtorch", "PyTorch"},     {"libc10", "PyTorch"},       {"xla_cuda_plugin", "XLA"},
+    {"libmpi.", "MPI"},          {"libuct", "UCX"},
 };
 
 static const struct marker kernel_markers[] = {
-    {"at::native::", "PyTorch"}, {"cudnn", "cuDNN"},   {"cublas", "cuBLAS"},
-    {"nvjet_", "cuBLAS"},        {"_xmma_", "cuBLAS"}, {"ampere_", "cuBLAS"},
-    {"cutlass::", "CUTLASS"},    {"nccl", "NCCL"},     {"cub::", "CUB"},
+    {"at::native::", "PyTorch"}, {"cudnn", "cuDNN"},    {"cublas", "cuBLAS"},
+    {"nvjet_", "cuBLAS"},        {"_xmma_", "cuBLAS"},  {"ampere_", "cuBLAS"},
+    {"cutlass::", "CUTLASS"},    {"nccl", "NCCL"},      {"cub::", "CUB"},
+    {"volta_", "cuBLAS"},        {"turing_", "cuBLAS"},
 };
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* In a static link only a function such as cublasCreate shows that of libcublas. */
+static bool is_entry_point(const char *function, const char *module) {
+    const char *prefix = module + strlen("lib");
+    return starts_with(function, prefix) && isupper((unsigned char)function[strlen(prefix)]);
+}
+
 const char *stack_library(struct query *frames, int64_t stack_id) {
     QUERY_RESTART(frames, DB_INT(stack_id));
     while (query_next(frames) && !query_int(frames, 2)) {
         const char *module = query_text_or(frames, 0, ""), *function = query_text_or(frames, 1, "");
-        module += starts_with(module, "lib") ? strlen("lib") : 0;
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            if (starts_with(module, prefixes[i].text) || starts_with(function, prefixes[i].text))
-                return prefixes[i].library;
+        for (size_t i = 0; i < COUNT_OF(modules); i++)
+            if (starts_with(module, modules[i].text) || is_entry_point(function, modules[i].text))
+                return modules[i].library;
     }
     return NULL;
 }

@@ -103,7 +103,8 @@ static void add_to_total(struct range_work *total, struct tree *tree, struct bra
                          uint32_t name) {
     branch->name = name;
     amount_add(&total->ranges, branch->work.ranges);
-    for (uint32_t at = branch->parent, depth = 0; at && depth < RANGE_DEPTH_LIMIT; at = tree->branches.items[at].parent, depth++)
+    for (uint32_t at = branch->parent, depth = 0; at && depth < RANGE_DEPTH_LIMIT;
+         at = tree->branches.items[at].parent, depth++)
         if (tree->branches.items[at].name == name)
             return;
     amount_add(&total->host_ns, branch->work.host_ns);

@@ -5,10 +5,9 @@
 #include "db/query.h"
 
 /* What counts for the range that it was launched in, and for every range around that. */
-#define RANGE_LAUNCHED(X)                                                            \
-    X(launches)                                                                      \
-    X(kernel_ns) X(copies) X(copy_bytes) X(copy_ns) X(memsets) X(memset_ns) X(syncs) \
-        X(allocations)
+#define RANGE_LAUNCHED(X) \
+    X(launches)           \
+    X(kernel_ns) X(copies) X(copy_bytes) X(copy_ns) X(memsets) X(memset_ns) X(syncs) X(allocations)
 
 /* In the order of the tables' columns. */
 #define RANGE_WORK(X)                                                                         \

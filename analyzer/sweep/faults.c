@@ -18,7 +18,7 @@ struct running_kernel {
 };
 
 struct process {
-    /* In order of their start: those still running, and each device's latest to end. */
+    /* In order of their start: those that had not ended when the latest on their device began. */
     VEC(struct running_kernel) kernels;
     VEC(struct event_row) strays; /* GPU faults that may belong to a kernel yet to start. */
     int64_t stalled_until_ns, host_stalled_until_ns;

@@ -88,7 +88,8 @@ static struct open_range *find_open(const struct projection *projection, int64_t
 void projection_add_call(struct projection *projection, const struct event_row *work) {
     const struct origin *origin = actors_origin(projection->actors, work->origin);
     close_before(projection, work->work.call_start_ns);
-for (int64_t path = origin->range_path, depth = 0; path && depth < RANGE_DEPTH_LIMIT; path = projection->actors->path_parents[path], depth++) {
+    for (int64_t path = origin->range_path, depth = 0; path && depth < RANGE_DEPTH_LIMIT;
+         path = projection->actors->path_parents[path], depth++) {
         struct open_range *range = find_open(projection, path, origin);
         if (range) {
             range->gpu_start_ns = least(range->gpu_start_ns, work->start_ns);

@@ -113,6 +113,18 @@ static void only_the_programs_own_memory_leaks(void **state) {
     assert_int_equal(read_number(db, "SELECT count(*) FROM findings"), 1);
 }
 
+static void a_program_named_like_a_library_still_leaks(void **state) {
+    (void)state;
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(
+        NULL, ORIGINS BLOCKS
+        "('device', 1, 0, 1, 1, NULL, 1, NULL), ('device', 1, 0, 20, 1, NULL, 2, NULL);"
+        "INSERT INTO frames VALUES (1, 'cudaMalloc', NULL, NULL, 'cublas_demo', 0),"
+        " (2, 'cublasCreate_v2', NULL, NULL, 'cublas_demo', 0);"
+        "INSERT INTO stack_frames VALUES (1, 0, 1), (2, 0, 1), (2, 1, 2)");
+    MEMORY(memory, db);
+    assert_int_equal(memory.totals.leaked_bytes, 1);
+}
+
 static void an_incomplete_capture_proves_no_leak(void **state) {
     (void)state;
     AUTO_CLOSE_DB sqlite3 *db =
@@ -161,6 +173,7 @@ int main(void) {
         cmocka_unit_test(peaks_and_their_holders_agree_with_brute_force),
         cmocka_unit_test(a_pool_is_not_counted_twice),
         cmocka_unit_test(only_the_programs_own_memory_leaks),
+        cmocka_unit_test(a_program_named_like_a_library_still_leaks),
         cmocka_unit_test(an_incomplete_capture_proves_no_leak),
         cmocka_unit_test(a_process_takes_its_memory_with_it),
         cmocka_unit_test(a_failure_names_who_held_the_rest),
