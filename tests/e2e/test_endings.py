@@ -90,7 +90,7 @@ class Sudden(Case):
         while min(losses, default=1e9) > 250e6:  # A loaded machine can stall any one try.
             self.assertLess(len(losses), 4, losses)
             capture = self.profile(
-                "sync; status; repeat ms=700; launch k us=200; end; exit how=signal status=9",
+                "sync; repeat ms=700; launch k us=200; end; exit how=signal status=9",
                 status=-9,
                 complete=0,
             )

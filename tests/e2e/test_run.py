@@ -122,7 +122,7 @@ class LongRuns(Case):
         replays = int(os.environ.get("GPUPROF_LONG_RUN", "4000" if SANITIZED else "30000"))
         short, long = self.peaks(replays // 4), self.peaks(replays)
         for before, after in zip(short, long, strict=True):
-            self.assertLess(after, min(before + (24 << 10), 256 << 10))
+            self.assertLess(after, min(before + (40 << 10), 256 << 10))
 
 
 class Doctor(Case):

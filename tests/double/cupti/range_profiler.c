@@ -25,7 +25,7 @@ static struct CUpti_RangeProfiler_Object {
 } profilers[MAX_DEVICES];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool initialized, shut_down;
+static _Atomic bool initialized, shut_down;
 
 static void shut_down_at_exit(void) {
     shut_down = true;

@@ -138,7 +138,7 @@ static bool step(CUstream stream, int64_t now) {
     if (!work->end_ns || work->end_ns > now || work->context->sticky_error)
         return begins;
     stream->free_ns = work->end_ns;
-    if (work->record)
+    if (tool && work->record)
         tool->finish(work);
     dequeue(stream);
     return true;

@@ -1,6 +1,5 @@
 /* Steps for threads, processes and endings. */
 #include <errno.h>
-#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -133,15 +132,19 @@ static void say(const struct step *step) {
     puts(step->words[1]);
 }
 
-/* Prints the process id, the threads, the most memory held in KiB, and the monotonic clock. */
+/* Prints the process id, the threads, and the most memory held in KiB. */
 static void status(const struct step *step) {
     (void)step;
-    glob_t tasks;
-    struct rusage usage;
-    CHECK(glob("/proc/self/task/*", 0, NULL, &tasks) || getrusage(RUSAGE_SELF, &usage));
-    printf("%d %zu %ld %lld\n", getpid(), tasks.gl_pathc, usage.ru_maxrss,
-           (long long)clock_now_ns());
-    globfree(&tasks);
+    CLEANUP(fclose_at) FILE *file = fopen("/proc/self/status", "r");
+    long thread_count = 0, peak = 0;
+    for (char line[256]; file && fgets(line, sizeof line, file);) {
+        char *value = line, *key = strsep(&value, ":");
+        if (IS(key, "Threads"))
+            thread_count = strtol(value, NULL, 10);
+        else if (IS(key, "VmHWM"))
+            peak = strtol(value, NULL, 10);
+    }
+    printf("%d %ld %ld\n", getpid(), thread_count, peak);
 }
 
 /* No file of this process may grow past `bytes`. */
