@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 
+#include "analyzer/compare/baseline.h"
+#include "reports/baseline.h"
+
 static const char HOST_SQL[] =
     "INSERT INTO stacks(id, site) VALUES (101, 'main at app.cu:10'), (102, 'main at app.cu:30'),"
     "  (103, 'main at app.cu:31');"
@@ -58,6 +61,17 @@ const char *make_baseline(const char *capture) {
     assert_string_equal(made.err, "");
     assert_int_equal(made.status, 0);
     return path;
+}
+
+char *rewrite_baseline(const char *text) {
+    CLEANUP(profile_destroy_at) struct profile *profile = NULL;
+    assert_ok(baseline_parse(text, strlen(text), &profile));
+    char *again;
+    size_t size;
+    FILE *out = open_memstream(&again, &size);
+    assert_ok(baseline_write(profile, out));
+    fclose(out);
+    return again;
 }
 
 static void join_lines(char *text) {

@@ -22,6 +22,9 @@ const char *make_run(const char *name, struct run run);
 const char *make_file(const char *name, const char *text);
 const char *make_baseline(const char *capture);
 
+/* Reads a baseline's text and writes it again. The caller frees it. */
+char *rewrite_baseline(const char *text);
+
 /* Checks the status of `gate CAPTURE --baseline BASELINE --rules FILE`, and that its output, with
  * lines joined, holds each text. The baseline and the rules may be NULL. */
 #define EXPECT_GATE(capture, baseline, rules, status, ...) \

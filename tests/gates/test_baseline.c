@@ -1,19 +1,7 @@
 #include <ctype.h>
 
 #include "analyzer/compare/baseline.h"
-#include "reports/baseline.h"
 #include "tests/gates/support.h"
-
-static char *rewritten(const char *text) {
-    CLEANUP(profile_destroy_at) struct profile *profile = NULL;
-    assert_ok(baseline_parse(text, strlen(text), &profile));
-    char *again;
-    size_t size;
-    FILE *out = open_memstream(&again, &size);
-    assert_ok(baseline_write(profile, out));
-    fclose(out);
-    return again;
-}
 
 static char *usual_baseline(void) {
     return file_read(make_baseline(MAKE_RUN("run.db")), NULL);
@@ -29,7 +17,7 @@ static void reading_and_writing_loses_nothing(void **state) {
             MAKE_RUN("b.db", .copy_blocks = 1023 + trial, .dram_bytes = 1e9 * drand48()),
             MAKE_RUN("c.db", "k\"\\\x01()", .sectors_per_request = 32 * drand48()));
         assert_int_equal(made.status, 0);
-        AUTO_FREE char *again = rewritten(made.out);
+        AUTO_FREE char *again = rewrite_baseline(made.out);
         assert_string_equal(again, made.out);
     }
 }
@@ -53,7 +41,7 @@ static void files_as_people_save_them(void **state) {
         else
             *end++ = in_key ? (char)toupper(*at) : *at;
     }
-    AUTO_FREE char *again = rewritten(saved);
+    AUTO_FREE char *again = rewrite_baseline(saved);
     assert_string_equal(again, text);
 }
 
