@@ -139,7 +139,9 @@ class Case(unittest.TestCase):
 
     def launcher(self, *options, output="app.db"):
         fixed = ["--cupti", CUPTI, "--no-html", "--force", "-o", output]
-        counters = [] if {"--counters", "--source"} & set(options) else ["--counters", self.counters]
+        counters = (
+            [] if {"--counters", "--source"} & set(options) else ["--counters", self.counters]
+        )
         return [GPUPROF, "run", *fixed, *counters, *options, "--"]
 
     def captured(self, process, status=0, complete=1):

@@ -20,6 +20,12 @@ class Trees(Case):
         self.assertEqual(per_process(capture), [1, 2, 3])
         self.assertEqual(capture.value("SELECT count(*) FROM devices"), 1)
 
+    def test_a_launcher_that_gives_its_workers_ranks(self):
+        script = 'for n in 1 2; do RANK=$((n - 1)) "$0" "launch k n=$n" sync & done; wait'
+        capture = self.profile_command(["sh", "-c", script, APP])
+        counts = capture.rows("SELECT rank, count(*) FROM kernels GROUP BY rank")
+        self.assertEqual(counts, [(0, 1), (1, 2)])
+
     def test_children_forked_before_cuda_starts(self):
         capture = self.profile(
             "repeat n=2; fork; launch k n=2; sync; exit how=_exit; end; end; launch k; sync"
@@ -39,7 +45,8 @@ class Trees(Case):
 
     def test_forks_while_threads_launch(self):
         capture = self.profile(
-            "sync; threads n=3 detach=1; repeat n=3000; range r; launch k us=1; end; end; sync; end;"
+            "sync; threads n=3 detach=1; repeat n=3000; range r; launch k us=1; end;"
+            "end; sync; end;"
             "repeat n=30; fork; range child; end; exit how=_exit; end; end; join"
         )
         self.assertEqual(capture.launches, {"k": 9000})

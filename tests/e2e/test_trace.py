@@ -105,7 +105,8 @@ class Launches(Case):
 class Transfers(Case):
     def test_copies_and_memsets(self):
         capture = self.profile(
-            "alloc d; alloc e; alloc h kind=pageable; alloc p kind=pinned; copy d h how=up bytes=10;"
+            "alloc d; alloc e; alloc h kind=pageable; alloc p kind=pinned;"
+            "copy d h how=up bytes=10;"
             "copy p d how=down bytes=20; copy e d bytes=30; copy p h bytes=40; clear d; sync"
         )
         rows = capture.rows("SELECT bytes, direction, pageable, site FROM memcpys ORDER BY bytes")
@@ -189,6 +190,26 @@ class Memory(Case):
         self.assert_site(site, "touch")
         moved = capture.rows("SELECT direction, sum(bytes), cause FROM migrations GROUP BY 1")
         self.assertEqual(moved, [("DtoH", 8192, "fault"), ("HtoD", 8192, "fault")])
+
+    def test_a_prefetch_and_thrashing(self):
+        capture = self.profile(
+            "device 1; alloc m kind=managed; prefetch m; repeat n=2; touch m;"
+            "launch k data=m; sync;"
+            "end",
+            DOUBLE_DEVICES=2,
+        )
+        causes = capture.column("SELECT cause FROM migrations ORDER BY start_ns")
+        self.assertEqual(causes, ["user"] + ["fault"] * 4)
+        events = capture.rows(
+            """SELECT event, device, block_id IS NOT NULL FROM unified_events
+               WHERE event LIKE 'thr%' ORDER BY event"""
+        )
+        self.assertEqual(events, [("thrashing", 1, 1), ("throttling", 1, 1)])
+
+    def test_released_memory_lives_until_it_is_unmapped(self):
+        capture = self.profile("alloc v kind=virtual; mapped v; free v; launch k; sync; end")
+        freed = capture.value("SELECT free_ns FROM allocations")
+        self.assertGreater(freed, capture.value("SELECT start_ns FROM kernels"))
 
 
 class Ranges(Case):

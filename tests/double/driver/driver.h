@@ -65,13 +65,14 @@ uint64_t work_submitted(void);
 CUresult work_query(CUcontext context, CUstream stream, uint64_t up_to);
 CUresult work_wait(CUcontext context, CUstream stream, uint64_t up_to);
 
-/* memory.c */
+/* memory.c and managed.c */
 struct block {
     CUdeviceptr address;
     size_t bytes;
     CUpti_ActivityMemoryKind kind;
     CUcontext context;
     bool pooled, borrowed, on_device;
+    int moves;
     struct block *next;
 };
 

@@ -1,12 +1,10 @@
-/* Allocations of every kind, and the movement of managed memory. */
+/* Allocations of every kind. */
 #include <sys/mman.h>
 #include <utlist.h>
 
 #include "tests/double/driver/driver.h"
 
 #define KIND(name) CUPTI_ACTIVITY_MEMORY_KIND_##name
-#define COUNTER(name) CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##name
-#define CAUSE(name) CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_##name
 
 enum { POOL_GRAIN = 32 << 20, PITCH_GRAIN = 512 };
 
@@ -108,6 +106,16 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *out, size_t bytes,
     API(cuMemCreate, ALLOCATE(out, bytes, .kind = KIND(DEVICE)), out, bytes, properties, flags);
 }
 
+/* Nothing is really mapped. */
+CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset,
+                  CUmemGenericAllocationHandle handle, unsigned long long flags) {
+    API(cuMemMap, CUDA_SUCCESS, address, bytes, offset, handle, flags);
+}
+
+CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) {
+    API(cuMemUnmap, CUDA_SUCCESS, address, bytes);
+}
+
 /* Of single-channel floats. */
 CUresult cuArrayCreate(CUarray *out, const CUDA_ARRAY_DESCRIPTOR *shape) {
     API(cuArrayCreate,
@@ -173,45 +181,4 @@ static CUresult describe_pointer(void *out, CUpointer_attribute attribute, CUdev
 
 CUresult cuPointerGetAttribute(void *out, CUpointer_attribute attribute, CUdeviceptr address) {
     API(cuPointerGetAttribute, describe_pointer(out, attribute, address), out, attribute, address);
-}
-
-/* One fault moves a whole allocation. `value` is a count on the GPU, an address on the CPU. */
-static void migrate(CUdeviceptr address, bool to_device, uint64_t value, int64_t time_ns) {
-    struct block *block = block_at(address);
-    if (!block || block->kind != KIND(MANAGED) || block->on_device == to_device)
-        return;
-    block->on_device = to_device;
-    CUpti_ActivityUnifiedMemoryCounter2 fault = {
-        .counterKind = to_device ? COUNTER(GPU_PAGE_FAULT) : COUNTER(CPU_PAGE_FAULT_COUNT),
-        .value = value,
-        .start = time_ns + 10,
-        .end = to_device ? time_ns + 100 : 0,
-        .address = address,
-        .srcId = to_device ? block->context->device : 0,
-        .flags = CUPTI_ACTIVITY_UNIFIED_MEMORY_ACCESS_TYPE_WRITE,
-    };
-    CUpti_ActivityUnifiedMemoryCounter2 move = {
-        .counterKind = to_device ? COUNTER(BYTES_TRANSFER_HTOD) : COUNTER(BYTES_TRANSFER_DTOH),
-        .value = block->bytes,
-        .start = time_ns + 20,
-        .end = time_ns + 90,
-        .address = block->address,
-        .srcId = to_device ? UINT32_MAX : (uint32_t)block->context->device,
-        .dstId = to_device ? (uint32_t)block->context->device : UINT32_MAX,
-        .flags = CAUSE(COHERENCE),
-    };
-    if (tool) {
-        tool->unified(&fault);
-        tool->unified(&move);
-    }
-}
-
-void fault_in(const struct work *work) {
-    if (work->kind == WORK_KERNEL)
-        migrate(work->data, true, 3, work->start_ns);
-}
-
-void double_touch(CUdeviceptr address) {
-    HOLD(&device_lock);
-    migrate(address, false, (uintptr_t)__builtin_return_address(0) - 1, clock_now_ns());
 }

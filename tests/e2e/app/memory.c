@@ -96,6 +96,20 @@ static void touch(const struct step *step) {
     double_touch(operand(step, 1)->address); /* site: touch */
 }
 
+static void prefetch(const struct step *step) {
+    struct buffer *buffer = operand(step, 1);
+    CUmemLocation device = {CU_MEM_LOCATION_TYPE_DEVICE};
+    CHECK(cuMemPrefetchAsync_v2(buffer->address, buffer->bytes, device, 0, stream_option(step)));
+}
+
+static void mapped(const struct step *step) {
+    const CUdeviceptr address = 1ULL << 40;
+    struct buffer *buffer = operand(step, 1);
+    CHECK(cuMemMap(address, buffer->bytes, 0, buffer->address, 0));
+    run_steps(step->body);
+    CHECK(cuMemUnmap(address, buffer->bytes));
+}
+
 /* The host lets a waiting kernel go. */
 static void post(const struct step *step) {
     ++*(_Atomic int *)operand(step, 1)->address;
@@ -114,6 +128,8 @@ const struct verb memory_verbs[] = {
     {"clear", clear},
     {"touch", touch},
     {"post", post},
+    {"prefetch", prefetch},
+    {"mapped", mapped, true},
     {"print", print},
 #if CUDA_VERSION >= 13000
     {"batch", copy_batch},
