@@ -30,8 +30,7 @@ def piece(chance, name):
                 0,
             ),
             (
-                f"capture g on=s; launch {add} data=sum on=s; launch {plain} on=t;"
-                "end; replay g on=s",
+                f"capture g on=s; launch {add} data=sum on=s; launch {plain} on=t; end; replay g",
                 [(add, 20), (plain, 20)],
                 1,
             ),
