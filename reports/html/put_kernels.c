@@ -48,19 +48,23 @@ static void put_measurement(json_t *object, const struct measurement *measuremen
         APPEND(metrics, quantity_to_json(measurement->metrics[i], measurement->method));
 }
 
+static struct label curves_key(const struct occupancy *occupancy) {
+    return unit_format(UNIT_ID, (double)occupancy->curves_id);
+}
+
 static void put_occupancy(json_t *object, const struct occupancy *occupancy) {
     AUTO_FREE char *advice = occupancy_advice(occupancy);
     PUT_MEMBER(object, occupancy, theoretical_pct);
     PUT_MEMBER(object, occupancy, blocks_per_sm);
     PUT_MEMBER(object, occupancy, waves);
     PUT_MEMBER(object, occupancy, tail_pct);
-    PUT_MEMBER(object, occupancy, curves_id);
+    PUT(object, "curves_key", curves_key(occupancy).text);
     PUT(object, "limiter", limiter_words[occupancy->limiter]);
     PUT(object, "advice", advice);
 }
 
 static struct error *put_curves(json_t *all, sqlite3 *db, const struct occupancy *occupancy) {
-    struct label id = unit_format(UNIT_ID, (double)occupancy->curves_id);
+    struct label id = curves_key(occupancy);
     if (json_object_get(all, id.text))
         return NULL;
     CLEANUP(occupancy_curves_release) struct occupancy_curves curves = {0};

@@ -40,7 +40,7 @@ export interface Occupancy {
   blocks_per_sm: number;
   waves: number;
   tail_pct: number;
-  curves_id: number;
+  curves_key: string;
   limiter: string;
   advice: string | null;
 }
@@ -322,7 +322,7 @@ export interface Report {
   >;
   totals: Stats & { measured_ns: number };
   kernels: Kernel[];
-  curves: Record<number, Record<Knob, { settings: number[]; values: number[] }>>;
+  curves: Record<string, Record<Knob, { settings: number[]; values: number[] }>>;
   /** By kernel, and for each bucket: its low and high bound, and its launches. */
   durations: Record<number, number[] | undefined>;
   memory: {

@@ -37,7 +37,8 @@ function pointOf({ short_name: name, before, after }) {
 
 /** @param {Diff} diff @param {Context} context */
 function rooflineCard({ before, after, kernels }, context) {
-  const points = present(kernels.map(pointOf)).slice(0, MOST_ARROWS);
+  const placed = present(kernels.map(pointOf));
+  const points = placed.slice(0, MOST_ARROWS);
   const title = ["On the ", term("roofline")];
   if (points.length === 0)
     return card(
@@ -58,6 +59,8 @@ function rooflineCard({ before, after, kernels }, context) {
         "An arrow upwards is faster; to the right, fewer bytes for each operation.",
       ),
     ]),
+    placed.length > points.length &&
+      remark(`The ${MOST_ARROWS} whose time changed most are drawn.`),
   );
 }
 

@@ -48,7 +48,7 @@ const KNOBS = [
 /** @param {Report} report @param {Context} context @param {Shape} shape @param {Occupancy} occupancy */
 function curves(report, context, shape, occupancy) {
   return KNOBS.map(({ knob, name, title, unit }) => {
-    const { settings, values } = report.curves[occupancy.curves_id][knob];
+    const { settings, values } = report.curves[occupancy.curves_key][knob];
     if (settings.length === 0) return null;
     const limits = occupancy.limiter === name;
     const xs = [0, ...settings];
