@@ -54,6 +54,12 @@ static bool span_cells(const struct source *source, int64_t start_ns, int64_t en
     return true;
 }
 
+/* Sampling starts before the run does. */
+static void add_within_run(struct rows *rows, const int64_t *cells, size_t count) {
+    if (cells[1] >= 0)
+        rows_add(rows, cells, count);
+}
+
 static bool read_sample(const struct source *source, const void *record) {
     const struct record_sample *sample = record;
     int64_t cells[4 + CHANNEL_COUNT], *amounts = cells + 4;
@@ -64,7 +70,7 @@ static bool read_sample(const struct source *source, const void *record) {
         float amount = sample->amounts[channel];
         amounts[channel] = amount >= 0 && amount < 0x1p62F ? llroundf(amount) : CELL_NULL;
     }
-    rows_add(source->state->samples, cells, COUNT_OF(cells));
+    add_within_run(source->state->samples, cells, COUNT_OF(cells));
     return true;
 }
 
@@ -79,7 +85,11 @@ static bool read_gap(const struct source *source, const void *record) {
     if (gap->cause >= GAP_CAUSE_COUNT || !span_cells(source, gap->start_ns, gap->end_ns, cells))
         return false;
     cells[3] = cell_text(causes[gap->cause]);
-    rows_add(source->state->gaps, cells, COUNT_OF(cells));
+    if (cells[1] < 0 && cells[1] + cells[2] > 0) {
+        cells[2] += cells[1];
+        cells[1] = 0;
+    }
+    add_within_run(source->state->gaps, cells, COUNT_OF(cells));
     return true;
 }
 
@@ -100,7 +110,7 @@ static bool read_reading(const struct source *source, const void *record) {
         return false;
     for (int i = 0; i < READING_COUNT; i++)
         cells[2 + i] = reading->values[i] < 0 ? CELL_NULL : reading->values[i];
-    rows_add(source->state->readings, cells, COUNT_OF(cells));
+    add_within_run(source->state->readings, cells, COUNT_OF(cells));
     return true;
 }
 

@@ -49,6 +49,8 @@ static void put_number(struct spool_writer *spool, const char *key, int64_t valu
 static struct error *begin(struct recording *recording) {
     const struct recording_request *request = recording->request;
     TRY(program_prepare(&recording->program));
+    if (request->sampler)
+        recording->samplers = samplers_create(request->sampler, request->spool_directory);
     recording->start_ns = clock_now_ns();
     TRY(spool_writer_create(request->spool_directory, recording->start_ns, true,
                             &recording->spool));
@@ -62,9 +64,6 @@ static struct error *begin(struct recording *recording) {
     AUTO_FREE char *start = text_format("%" PRId64, recording->start_ns);
     setenv(SETTING_START_NS, start, 1);
     setenv(SETTING_SPOOL, request->spool_directory, 1);
-    if (request->sampler)
-        recording->samplers =
-            samplers_create(request->sampler, request->spool_directory, recording->start_ns);
     return program_start(&recording->program, request->argv, request->library);
 }
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -14,7 +13,6 @@
 
 struct samplers {
     const char *program, *spool_directory;
-    char *start_ns;
     /* The ends of sockets that are the samplers' standard input. The first is the standby's. */
     VEC(int) lifelines;
     bool has_standby;
@@ -38,8 +36,7 @@ static bool spawn(struct samplers *samplers, const char *uuid) {
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
                                               POSIX_SPAWN_SETSIGDEF);
-    const char *argv[] = {samplers->program, samplers->spool_directory, samplers->start_ns, uuid,
-                          NULL};
+    const char *argv[] = {samplers->program, samplers->spool_directory, uuid, NULL};
     int errnum = posix_spawn(NULL, argv[0], &actions, &attributes, (char **)argv, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -53,11 +50,19 @@ static bool spawn(struct samplers *samplers, const char *uuid) {
     return true;
 }
 
-struct samplers *samplers_create(const char *program, const char *spool_directory,
-                                 int64_t start_ns) {
+/* A sampler writes one byte when it is ready. Returns false at its end, or after the time. */
+static bool hear_from(int lifeline, int seconds) {
+    char byte;
+    return poll(&(struct pollfd){lifeline, POLLIN}, 1, seconds * 1000) > 0 &&
+           read(lifeline, &byte, 1) == 1;
+}
+
+struct samplers *samplers_create(const char *program, const char *spool_directory) {
     struct samplers *samplers = NEW(struct samplers, 1);
-    *samplers = (struct samplers){program, spool_directory, text_format("%" PRId64, start_ns)};
+    *samplers = (struct samplers){program, spool_directory};
     samplers->has_standby = spawn(samplers, NULL);
+    if (samplers->has_standby)
+        hear_from(samplers->lifelines.items[0], SAMPLER_START_SECONDS);
     return samplers;
 }
 
@@ -76,13 +81,12 @@ void samplers_destroy(struct samplers *samplers) {
         return;
     VEC_FOREACH (lifeline, &samplers->lifelines)
         shutdown(*lifeline, SHUT_WR);
-    /* A sampler writes nothing, so this wakes when it exits. One that is stuck in the driver must
-     * not hold up the report. */
+    /* One that is stuck in the driver must not hold up the report. */
     VEC_FOREACH (lifeline, &samplers->lifelines) {
-        poll(&(struct pollfd){*lifeline, POLLIN}, 1, (SAMPLER_GRACE_SECONDS + 1) * 1000);
+        while (hear_from(*lifeline, SAMPLER_GRACE_SECONDS + 1))
+            continue;
         close(*lifeline);
     }
     VEC_FREE(&samplers->lifelines);
-    free(samplers->start_ns);
     free(samplers);
 }

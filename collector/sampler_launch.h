@@ -7,13 +7,15 @@
 
 /* How long a sampler may take to end once the run has. Then it kills itself. */
 enum { SAMPLER_GRACE_SECONDS = 3 };
+/* The longest that the program is kept waiting for the standby. */
+enum { SAMPLER_START_SECONDS = 3 };
 
 struct samplers;
 
-/* Starts a standby, which will serve the first GPU, so call it before the program starts.
- * `program` is the path of gpuprof-sampler. Both strings outlive the object. */
-struct samplers *samplers_create(const char *program, const char *spool_directory,
-                                 int64_t start_ns);
+/* Starts a standby, which will serve the first GPU, and waits until it is as ready as it can be.
+ * Call it before the run's clock starts. `program` is the path of gpuprof-sampler. Both strings
+ * outlive the object. */
+struct samplers *samplers_create(const char *program, const char *spool_directory);
 
 /* Called once for each GPU, when a process first makes a context on it. Must not wait. The caller
  * has threads and blocks most signals, so a sampler needs a mask of its own. */

@@ -57,11 +57,11 @@ struct record_sample {
     float amounts[CHANNEL_COUNT]; /* NAN where the set lacks the channel. */
 };
 
-#define GAP_CAUSES(X)                                      \
-    X(GAP_STARTING, "the sampler was starting")            \
-    X(GAP_SWITCHING, "changing metrics or interval")       \
-    X(GAP_OVERFLOW, "the sampler fell behind")             \
-    X(GAP_SHARED, "another gpuprof run held the counters") \
+#define GAP_CAUSES(X)                                           \
+    X(GAP_STARTING, "the sampler was starting")                 \
+    X(GAP_SWITCHING, "the sampler changed metrics or interval") \
+    X(GAP_OVERFLOW, "the sampler fell behind")                  \
+    X(GAP_SHARED, "another gpuprof run held the counters")      \
     X(GAP_FAILED, "sampling failed")
 
 enum gap_cause { GAP_CAUSES(VOCABULARY_ID) GAP_CAUSE_COUNT };

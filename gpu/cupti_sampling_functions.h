@@ -24,11 +24,8 @@
     X(PCSamplingGetNumStallReasons)         \
     X(PCSamplingGetStallReasons)            \
     X(PCSamplingGetData)                    \
-    X(PCSamplingStart)                      \
-    X(PCSamplingStop)                       \
     X(SassMetricsGetProperties)             \
     X(SassMetricsSetConfig)                 \
-    X(SassMetricsUnsetConfig)               \
     X(SassMetricsEnable)                    \
     X(SassMetricsDisable)                   \
     X(SassMetricsGetDataProperties)         \

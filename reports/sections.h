@@ -13,6 +13,7 @@
     X(occupancy, "Occupancy", false)       \
     X(coalescing, "Coalescing", false)     \
     X(roofline, "Roofline", false)         \
+    X(sampled, "Samples", true)            \
     X(timeline, "Timeline", false)         \
     X(ranges, "NVTX ranges", false)        \
     X(memory, "Memory", false)             \

@@ -7,8 +7,7 @@ enum { MAX_COLUMNS = 1000 };
 static const double WORK_LIMIT = 2e10;
 
 static size_t unknown_count(const struct batch *batch, int32_t class_index) {
-    return 1 + (size_t)batch->equations->classes[class_index].knot_count +
-           (size_t)batch->equations->evidence->classes.items[class_index].setting_count;
+    return (size_t)batch->equations->classes[class_index].count;
 }
 
 static size_t missing_columns(const struct batch *batch, const struct equation *row) {

@@ -14,6 +14,10 @@ struct batch {
     VEC(const struct equation *) rows;
 };
 
+static inline const struct work_class *batch_class(const struct batch *batch, int32_t class_index) {
+    return &batch->equations->evidence->classes.items[class_index];
+}
+
 /* Calls `solve` with one batch after another, those of the classes with most time first, until
  * every class has been in one with most of its samples, or a fixed amount of work is spent. */
 void batches_solve(const struct equations *equations,

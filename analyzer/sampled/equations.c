@@ -1,8 +1,12 @@
 #include "analyzer/sampled/equations.h"
 
 /* Knots lie this far from each end, where rates change most, and in the middle. */
-static const double KNOT_DISTANCES_NS[MAX_KNOTS / 2] = {3000, 12000};
-static const double MIDDLE_KNOT_FROM_NS = 4000, NEAR_MIDDLE = 0.35;
+static const double KNOT_DISTANCES_NS[MAX_KNOTS / 2] = {3e3,   12e3,  35e3,  80e3,   150e3, 240e3,
+                                                        360e3, 520e3, 750e3, 1100e3, 2000e3};
+static const double MIDDLE_KNOT_FROM_NS = 4000, NEAR_MIDDLE = 0.43;
+
+/* In shorter kernels, knots for each setting would add more noise than they explain. */
+static const double SETTING_KNOTS_FROM_NS = 35000;
 
 static void place_knots(struct unknowns *unknowns, double duration_ns) {
     int near_end = 0;
@@ -18,18 +22,25 @@ static void place_knots(struct unknowns *unknowns, double duration_ns) {
     }
 }
 
+static void count_unknowns(struct unknowns *unknowns, const struct work_class *class) {
+    place_knots(unknowns, class_mean_ns(class));
+    unknowns->setting_width =
+        class_mean_ns(class) < SETTING_KNOTS_FROM_NS ? 1 : 1 + unknowns->knot_count;
+    unknowns->count = setting_unknown(unknowns, class->setting_count);
+}
+
 /* Adds `sign` times the running total's weights at a time. */
-static void add_running_total(struct term *term, const struct unknowns *unknowns,
+static void add_running_total(float weights[1 + MAX_KNOTS], const struct unknowns *unknowns,
                               const struct work *work, int64_t time_ns, float sign) {
     if (time_ns <= work->start_ns)
         return;
     float at = (float)(time_ns - work->start_ns) / (float)(work->end_ns - work->start_ns);
-    term->weights[0] += sign * fminf(at, 1);
+    weights[0] += sign * fminf(at, 1);
     const float *knots = unknowns->knots;
     for (int i = 1; at < 1 && i <= unknowns->knot_count; i++) {
         float rise = (at - knots[i - 1]) / (knots[i] - knots[i - 1]);
         float fall = (knots[i + 1] - at) / (knots[i + 1] - knots[i]);
-        term->weights[i] += sign * fmaxf(0, fminf(rise, fall));
+        weights[i] += sign * fmaxf(0, fminf(rise, fall));
     }
 }
 
@@ -47,6 +58,25 @@ struct builder {
     double idle_ns;
 };
 
+static void add_weights(struct equations *equations, struct equation *row, struct weight first,
+                        const float *values, int count) {
+    for (int i = 0; i < count; i++) {
+        if (values[i] == 0)
+            continue;
+        struct weight weight = {first.class_index, first.unknown + i, values[i]};
+        size_t at = row->first_weight;
+        while (at < equations->weights.count &&
+               (equations->weights.items[at].class_index != weight.class_index ||
+                equations->weights.items[at].unknown != weight.unknown))
+            at++;
+        if (at < equations->weights.count)
+            equations->weights.items[at].value += weight.value;
+        else
+            *VEC_ADD(&equations->weights) = weight;
+    }
+    row->weight_count = equations->weights.count - row->first_weight;
+}
+
 static void add_work(struct builder *builder, struct equation *row, struct open_work *open) {
     struct equations *equations = builder->equations;
     const struct work *work = open->work;
@@ -58,17 +88,25 @@ static void add_work(struct builder *builder, struct equation *row, struct open_
         *latest = equations->terms.count;
         row->term_count++;
     }
-    struct term *term = &equations->terms.items[*latest - 1];
-    float before = term->weights[0];
-    add_running_total(term, unknowns, work, row->sample->end_ns, 1);
-    add_running_total(term, unknowns, work, row->sample->start_ns, -1);
-    float launches = term->weights[0] - before;
-    if (work->setting >= 0) {
-        *VEC_ADD(&equations->setting_terms) =
-            (struct setting_term){work->class_index, work->setting, launches};
-        row->setting_term_count++;
-    }
-    unknowns->launches += launches;
+    float weights[1 + MAX_KNOTS] = {0};
+    add_running_total(weights, unknowns, work, row->sample->end_ns, 1);
+    add_running_total(weights, unknowns, work, row->sample->start_ns, -1);
+    equations->terms.items[*latest - 1].launches += weights[0];
+    add_weights(equations, row, (struct weight){work->class_index}, weights,
+                1 + unknowns->knot_count);
+    double mean_ns = class_mean_ns(&equations->evidence->classes.items[work->class_index]);
+    float stretch = weights[0] * (float)((double)(work->end_ns - work->start_ns) / mean_ns - 1);
+    add_weights(equations, row, (struct weight){work->class_index, stretch_unknown(unknowns)},
+                &stretch, 1);
+    if (work->setting >= 0)
+        add_weights(equations, row,
+                    (struct weight){work->class_index, setting_unknown(unknowns, work->setting)},
+                    weights, unknowns->setting_width);
+    double done =
+        (double)(row->sample->end_ns - work->start_ns) / (double)(work->end_ns - work->start_ns);
+    row->phase = (struct phase){work->class_index, (int16_t)work->setting,
+                                (int16_t)(fmax(0, fmin(1, done)) * (PHASE_PARTS - 1))};
+    unknowns->launches += weights[0];
     unknowns->touched_launches += !open->counted;
     open->counted = true;
 }
@@ -81,7 +119,7 @@ static void add_sample(struct builder *builder, const struct sample *sample) {
            works[builder->next_work].start_ns - TIMING_SLACK_NS < sample->end_ns)
         VEC_ADD(&builder->open)->work = &works[builder->next_work++];
 
-    struct equation row = {sample, equations->terms.count, 0, equations->setting_terms.count};
+    struct equation row = {sample, equations->terms.count, 0, equations->weights.count};
     size_t kept = 0;
     VEC_FOREACH (open, &builder->open)
         if (open->work->end_ns + TIMING_SLACK_NS > sample->start_ns) {
@@ -109,7 +147,7 @@ struct equations *equations_create(const struct evidence *evidence, int metric_s
     equations->channels = (1U << AMOUNT_COUNT) - 1;
     equations->classes = NEW(struct unknowns, evidence->classes.count);
     for (size_t i = 0; i < evidence->classes.count; i++)
-        place_knots(&equations->classes[i], class_mean_ns(&evidence->classes.items[i]));
+        count_unknowns(&equations->classes[i], &evidence->classes.items[i]);
 
     AUTO_FREE size_t *latest_terms = NEW(size_t, evidence->classes.count);
     struct builder builder = {equations, latest_terms};
@@ -130,6 +168,6 @@ void equations_destroy(struct equations *equations) {
     free(equations->classes);
     VEC_FREE(&equations->rows);
     VEC_FREE(&equations->terms);
-    VEC_FREE(&equations->setting_terms);
+    VEC_FREE(&equations->weights);
     free(equations);
 }

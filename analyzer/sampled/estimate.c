@@ -31,7 +31,7 @@ static void estimate_by_bounds(const struct equations *equations, size_t class_i
         const struct equation *row = &equations->rows.items[*index];
         double own_ns = 0, busy_ns = 0;
         TERM_FOREACH (term, equations, row) {
-            double ns = term->weights[0] * class_mean_ns(&classes[term->class_index]);
+            double ns = term->launches * class_mean_ns(&classes[term->class_index]);
             busy_ns += ns;
             own_ns += (size_t)term->class_index == class_index ? ns : 0;
         }

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "inject/contexts.h"
 #include "inject/counters/gate.h"
+#include "inject/recording.h"
 #include "inject/source/cubins.h"
 #include "inject/source/method.h"
 #include "inject/spool.h"
@@ -47,6 +48,8 @@ static void open_probe(struct probe *probe) {
     int64_t began_ns = clock_now_ns();
     check(probe, method->open(probe));
     probe->is_open = true;
+    /* CUPTI has loaded more libraries, and the finish must come before their exit handlers. */
+    recording_finish_before_exit();
     spool_span(SPAN_PROFILER_SETUP, 0, began_ns, clock_now_ns());
 }
 
@@ -95,11 +98,6 @@ bool source_start(enum source_mode mode) {
     method = mode == SOURCE_STALLS ? &source_stalls : &source_memory;
     start_ns = clock_now_ns();
     spool_fact("source", mode == SOURCE_STALLS ? "stalls" : "memory");
-    if (mode == SOURCE_MEMORY)
-        spool_notice(
-            false, "`--source memory` cannot run beside CUPTI's trace. Kernels have no times, and "
-                   "copies and the nodes of graphs have no rows. To report both, `gpuprof merge` "
-                   "this capture with an ordinary one.");
     return mode == SOURCE_STALLS;
 }
 

@@ -147,8 +147,14 @@ static void add_notes(struct section *section, const struct source *source) {
 struct error *section_source(const struct report *report, struct section *section) {
     CLEANUP(source_clear) struct source source = {0};
     TRY(source_load(report->db, &source));
+    if (strcmp(report->kernels->capture->source ?: "", "memory") == 0)
+        section_add_note(
+            section, TONE_WARNING,
+            "`--source memory` cannot run beside CUPTI's trace. Kernels have no times, "
+            "and copies and the nodes of graphs have no rows. To report both, "
+            "`gpuprof merge` this capture with an ordinary one.");
     if (!source.kernels.count) {
-        if (report->by_name)
+        if (report->by_name && !report->kernels->capture->source)
             section_add_note(section, TONE_PLAIN,
                              "This capture has no counts by line. Run the program with "
                              "`--source stalls` or `--source memory`.");

@@ -20,3 +20,9 @@ endfunction()
 double_library(double_driver driver cuda 1 ${CMAKE_DL_LIBS})
 double_library(double_cupti cupti cupti 13 double_driver)
 target_link_options(double_cupti PRIVATE LINKER:-z,nodelete)
+
+# NVML comes with the driver, so it lies beside it.
+double_library(double_nvml nvml nvidia-ml 1)
+set_target_properties(double_nvml PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/driver")
+add_dependencies(double_cupti double_nvml)

@@ -2,8 +2,16 @@
 
 #include <string.h>
 
+#include "collector/sampler_launch.h"
 #include "common/clock.h"
 #include "common/record_sampler.h"
+
+/* A capture's clock starts with its earliest spool, and the run has yet to begin. So this one
+ * claims a start by which it will have. */
+struct error *device_spool_create(const char *directory, struct spool_writer **out) {
+    return spool_writer_create(directory, clock_now_ns() + 2 * SAMPLER_START_SECONDS * NS_PER_S,
+                               true, out);
+}
 
 void device_spool_begin(struct spool_writer *spool, const uint8_t uuid[16]) {
     struct record_sampled_device record = {0};

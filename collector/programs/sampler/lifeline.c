@@ -4,6 +4,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "collector/sampler_launch.h"
@@ -42,7 +43,15 @@ void lifeline_start(const char *gpu) {
         has_ended = true;
 }
 
+static void say_ready(void) {
+    static bool has_said;
+    if (!has_said)
+        send(STDIN_FILENO, "", 1, MSG_NOSIGNAL);
+    has_said = true;
+}
+
 bool lifeline_goes_on(const char *gpu, int64_t deadline_ns) {
+    say_ready();
     struct timespec deadline = {deadline_ns / NS_PER_S, deadline_ns % NS_PER_S};
     if (!has_ended)
         sem_clockwait(&news, CLOCK_MONOTONIC, &deadline);
@@ -54,6 +63,7 @@ const char *lifeline_wanted_gpu(void) {
 }
 
 const char *lifeline_await_gpu(void) {
+    say_ready();
     while (!has_wanted && !has_ended)
         sem_wait(&news);
     return lifeline_wanted_gpu();

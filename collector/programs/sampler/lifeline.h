@@ -1,5 +1,6 @@
 /* Standard input: a socket from `gpuprof run`. It carries the UUID of the GPU to sample, and its
- * end is the end of the run, however that came about. */
+ * end is the end of the run, however that came about. The first time that the sampler waits, it
+ * says there that it is ready, and the program starts. */
 #pragma once
 
 #include <stdbool.h>

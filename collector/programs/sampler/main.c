@@ -1,4 +1,4 @@
-/* gpuprof-sampler SPOOL_DIRECTORY START_NS [GPU_UUID]: samples one GPU's counters for `gpuprof
+/* gpuprof-sampler SPOOL_DIRECTORY [GPU_UUID]: samples one GPU's counters for `gpuprof
  * run`.
  *
  * Starting takes longer than a program needs to reach its first kernel. So it is started before the
@@ -36,9 +36,10 @@ static struct error *choose_device(int *device, CUuuid *uuid) {
 }
 
 /* `sampled` is left empty unless a GPU was chosen. */
-static struct error *sample(struct spool_writer *spool, const char *directory, int64_t start_ns,
+static struct error *sample(struct spool_writer *spool, const char *directory,
                             struct gpu_uuid_text *sampled) {
-    struct sampling sampling = {.uuid = sampled->text, .recorder = {spool, start_ns, GAP_STARTING}};
+    struct sampling sampling = {.uuid = sampled->text,
+                                .recorder = {spool, clock_now_ns(), GAP_STARTING}};
     CUuuid found;
     TRY(choose_device(&sampling.device, &found));
     if (sampling.device < 0)
@@ -46,7 +47,7 @@ static struct error *sample(struct spool_writer *spool, const char *directory, i
     const uint8_t *uuid = (const uint8_t *)found.bytes;
     device_spool_begin(spool, uuid);
     *sampled = gpu_uuid_format(uuid);
-    struct readings *readings = readings_create(directory, start_ns, uuid);
+    struct readings *readings = readings_create(directory, uuid);
 
     struct error *error = sampling_run(&sampling);
     if (error) {
@@ -61,25 +62,23 @@ static struct error *sample(struct spool_writer *spool, const char *directory, i
 }
 
 int main(int argc, char **argv) {
-    if (argc != 3 && argc != 4) {
+    if (argc != 2 && argc != 3) {
         fputs("gpuprof-sampler is started by `gpuprof run --counters sampled`.\n", stderr);
         return 2;
     }
-    const char *given_gpu = argv[3];
+    const char *given_gpu = argv[2];
     if (given_gpu)
         setenv("CUDA_VISIBLE_DEVICES", given_gpu, true);
     lifeline_start(given_gpu);
-    int64_t start_ns = strtoll(argv[2], NULL, 10);
     struct spool_writer *spool;
     CLEANUP(error_destroy_at)
-    struct error *error = spool_writer_create(argv[1], start_ns, true, &spool);
+    struct error *error = device_spool_create(argv[1], &spool);
     if (error) {
         fprintf(stderr, "gpuprof: %s\n", error->message);
         return 1;
     }
     struct gpu_uuid_text sampled = {""};
-    error =
-        error_context(sample(spool, argv[1], start_ns, &sampled), "Counters could not be sampled");
+    error = error_context(sample(spool, argv[1], &sampled), "Counters could not be sampled");
 
     /* A wrapper of the program may have chosen a GPU that was not visible to gpuprof. */
     const char *wanted = lifeline_await_gpu();
@@ -88,6 +87,6 @@ int main(int argc, char **argv) {
         spool_writer_notice(spool, false, error->message);
     device_spool_end(spool);
     if (start_again)
-        execl("/proc/self/exe", argv[0], argv[1], argv[2], wanted, NULL);
+        execl("/proc/self/exe", argv[0], argv[1], wanted, NULL);
     return error != NULL;
 }

@@ -39,10 +39,10 @@ static void *run(void *argument) {
     }
 }
 
-struct readings *readings_create(const char *directory, int64_t start_ns, const uint8_t uuid[16]) {
+struct readings *readings_create(const char *directory, const uint8_t uuid[16]) {
     AUTO_FREE struct readings *readings = NEW(struct readings, 1);
     CLEANUP(error_destroy_at)
-    struct error *error = spool_writer_create(directory, start_ns, true, &readings->spool);
+    struct error *error = device_spool_create(directory, &readings->spool);
     if (error)
         return NULL;
     device_spool_begin(readings->spool, uuid);

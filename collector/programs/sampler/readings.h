@@ -7,5 +7,5 @@
 struct readings;
 
 /* NULL if it cannot start. A failure of NVML becomes a notice. */
-struct readings *readings_create(const char *directory, int64_t start_ns, const uint8_t uuid[16]);
+struct readings *readings_create(const char *directory, const uint8_t uuid[16]);
 void readings_destroy(struct readings *readings);

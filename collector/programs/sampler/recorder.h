@@ -11,6 +11,7 @@ struct recorder {
     struct spool_writer *spool;
     int64_t covered_ns;       /* Samples and gaps reach up to here. */
     enum gap_cause gap_cause; /* Of any time between `covered_ns` and the next sample. */
+    bool has_constants;
     int64_t busy_samples, busy_ns;
     struct record_sample sum; /* Not yet written, unless its `end_ns` is 0. */
 };

@@ -82,7 +82,7 @@ static struct error *run_session(struct state *state, bool *go_on) {
     struct recorder *recorder = &state->sampling->recorder;
     CLEANUP(session_destroy_at) struct session *session = NULL;
     TRY(session_create(&state->plan, &session));
-    int64_t drain_ns = clock_now_ns(), window_ns = 0, window_cpu_ns = 0;
+    int64_t began_ns = clock_now_ns(), drain_ns = began_ns, window_ns = 0, window_cpu_ns = 0;
     for (;;) {
         *go_on = rest(state, drain_ns + session_drain_interval_ns(session));
         drain_ns = clock_now_ns();
@@ -97,8 +97,9 @@ static struct error *run_session(struct state *state, bool *go_on) {
             recorder_interrupt(recorder, GAP_SWITCHING);
             return begin_turn(state, state->plan.set_number + 1);
         }
-        int64_t now_ns = clock_now_ns(), cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-        if (now_ns - window_ns < LOAD_WINDOW_NS)
+        /* Against the time sampled, since on a crowded machine the clock would flatter it. */
+        int64_t now_ns = recorder->covered_ns, cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+        if (now_ns <= began_ns || now_ns - window_ns < LOAD_WINDOW_NS)
             continue;
         double load = (double)(cpu_ns - window_cpu_ns) / (double)(now_ns - window_ns);
         if (window_ns && load > MAX_LOAD && state->plan.interval_ns < MAX_INTERVAL_NS) {

@@ -18,7 +18,7 @@ enum {
 struct session {
     struct session_plan plan;
     CUpti_PmSampling_Object *object;
-    bool started, has_constants;
+    bool started;
     uint8_t *image;
     size_t image_size;
     size_t samples_read;     /* Of the image. */
@@ -58,7 +58,6 @@ static struct error *configure(struct session *session) {
 struct error *session_create(const struct session_plan *plan, struct session **out) {
     CLEANUP(session_destroy_at) struct session *session = NEW(struct session, 1);
     session->plan = *plan;
-    session->has_constants = plan->set_number != 0;
     CUPTI_PARAMS(CUpti_PmSampling_Enable_Params, enable, .deviceIndex = (size_t)plan->device);
     TRY(CUPTI_CALL(PmSamplingEnable, &enable));
     session->object = enable.pPmSamplingObject;
@@ -113,10 +112,10 @@ static struct error *read_sample(struct session *session, size_t index, struct r
     }
     TRY(channel_set_read(session->plan.set, session->image, session->image_size, index, &sample));
     recorder_add(recorder, &sample);
-    if (!session->has_constants) {
+    if (!recorder->has_constants) {
         constants_write(recorder->spool, session->plan.set->metrics, session->image,
                         session->image_size, index);
-        session->has_constants = true;
+        recorder->has_constants = true;
     }
     return NULL;
 }

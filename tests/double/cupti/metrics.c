@@ -1,10 +1,11 @@
 /* The profiler's host API: passes and values. Metrics are known by parts of their names. */
 #include <string.h>
 
-#include "tests/double/cupti/inside.h"
+#include "tests/double/cupti/sampling.h"
 
 struct CUpti_Profiler_Host_Object {
     struct config_image config;
+    bool is_sampled;
 };
 
 enum pass { BASE_PASS, CACHE_PASS, TENSOR_PASS, PATCHED_PASS };
@@ -65,6 +66,8 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params *params) {
 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *params) {
     params->pHostObject = calloc(1, sizeof *params->pHostObject);
+    if (params->pHostObject)
+        params->pHostObject->is_sampled = params->profilerType == CUPTI_PROFILER_TYPE_PM_SAMPLING;
     return params->pHostObject ? CUPTI_SUCCESS : CUPTI_ERROR_OUT_OF_MEMORY;
 }
 
@@ -75,12 +78,22 @@ CUptiResult cuptiProfilerHostDeinitialize(CUpti_Profiler_Host_Deinitialize_Param
 
 CUptiResult
 cuptiProfilerHostGetMetricProperties(CUpti_Profiler_Host_GetMetricProperties_Params *params) {
-    return find_metric(params->pMetricName) ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_METRIC_NAME;
+    const char *name = params->pMetricName;
+    bool is_known =
+        params->pHostObject->is_sampled ? pm_metric_pass(name) >= 0 : !!find_metric(name);
+    return is_known ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_METRIC_NAME;
 }
 
 /* Each call opens passes of its own. */
 CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params *params) {
     struct config_image *config = &params->pHostObject->config;
+    if (params->pHostObject->is_sampled) {
+        unsigned passes = 0;
+        for (size_t i = 0; i < params->numMetrics; i++)
+            passes |= 1U << pm_metric_pass(params->ppMetricNames[i]);
+        config->passes = (size_t)__builtin_popcount(passes >> 1) ?: 1;
+        return CUPTI_SUCCESS;
+    }
     uint32_t numbers[PATCHED_PASS + 1] = {0}; /* From 1. */
     for (size_t i = 0; i < params->numMetrics; i++) {
         const struct metric *metric = find_metric(params->ppMetricNames[i]);
@@ -124,6 +137,8 @@ static double evaluate(const char *name, const struct tally *tally) {
 
 CUptiResult
 cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *params) {
+    if (params->pHostObject->is_sampled)
+        return pm_evaluate(params);
     const struct counter_image *image = (const struct counter_image *)params->pCounterDataImage;
     if (params->rangeIndex >= image->range_count)
         return CUPTI_ERROR_INVALID_PARAMETER;

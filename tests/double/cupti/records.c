@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "tests/double/cupti/inside.h"
+#include "tests/double/cupti/sampling.h"
 
 #define KIND(name) CUPTI_ACTIVITY_KIND_##name
 
@@ -130,6 +130,7 @@ void work_submit(struct work *work) {
                                              COMMON_FIELDS(work),
                                              .bytes = work->bytes,
                                              .memoryKind = work->target_kind};
+    source_work_submitted(work);
     work->record = NULL;
     if (!kind_is_enabled(record.any.kind))
         return;
@@ -146,6 +147,7 @@ void work_finish(const struct work *work) {
                        offsetof(CUpti_ActivityMemcpyPtoP4, start) == 16 &&
                        offsetof(CUpti_ActivityMemset4, start) == 16,
                    "all work has its times in one place");
+    pm_work_finished(work);
     bool timed = __atomic_add_fetch(&records, 1, __ATOMIC_RELAXED) % zero_time_every;
     record_complete(work->record, 16, timed ? activity_time(work->start_ns) : 0,
                     timed ? activity_time(work->end_ns) : 0);

@@ -1,0 +1,6 @@
+add_library(sampling_world STATIC world.c)
+target_link_libraries(sampling_world PUBLIC test_support)
+gpuprof_unit_tests(sampling_world)
+if(GPUPROF_HAVE_CUDA)
+  add_subdirectory(sampler)
+endif()

@@ -1,0 +1,2 @@
+gpuprof_unit_tests(gpuprof_sampler test_support)
+set_tests_properties(sampler.channel_sets PROPERTIES SKIP_RETURN_CODE 77)

@@ -1,0 +1,57 @@
+/* Against the real CUPTI, whose host API needs no GPU. */
+#include "collector/programs/sampler/channel_set.h"
+#include "common/record_source.h"
+#include "tests/support/testing.h"
+
+enum { SKIPPED = 77 };
+
+static const char *const chips[] = {"GA100", "AD102", "GH100", "GB100"};
+
+static void each_chip_samples_every_channel_in_a_few_sets(void **state) {
+    (void)state;
+    const channel_mask timeline = (1U << (CHANNEL_SM_CYCLES + 1)) - 1;
+    for (size_t i = 0; i < COUNT_OF(chips); i++) {
+        channel_mask covered = 0;
+        for (int sets = 0;; sets++) {
+            CLEANUP(channel_set_destroy_at) struct channel_set *set = NULL;
+            assert_ok(channel_set_create(chips[i], NULL, covered, &set));
+            if (!set)
+                break;
+            print_message("%s set %d: %05x\n", chips[i], sets, set->channels);
+            assert_true(sets < 6);
+            assert_int_equal(set->metrics->passes, 1);
+            assert_int_equal(set->channels & timeline, timeline);
+            covered |= set->channels;
+        }
+        assert_int_equal(covered, (1U << CHANNEL_COUNT) - 1);
+    }
+}
+
+static void each_chip_has_the_sass_metrics(void **state) {
+    (void)state;
+    static const char *const names[] = {
+#define X(id, word, metric) metric,
+        SASS_METRICS(X)
+#undef X
+    };
+    for (size_t i = 0; i < COUNT_OF(chips); i++)
+        for (size_t j = 0; j < COUNT_OF(names); j++) {
+            CUPTI_PARAMS(CUpti_SassMetrics_GetProperties_Params, properties, .pChipName = chips[i],
+                         .pMetricName = names[j]);
+            assert_ok(error_context(CUPTI_CALL(SassMetricsGetProperties, &properties), "%s on %s",
+                                    names[j], chips[i]));
+        }
+}
+
+int main(void) {
+    CLEANUP(error_destroy_at) struct error *error = cupti_load(NULL);
+    if (error) {
+        puts(error->message);
+        return SKIPPED;
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_chip_samples_every_channel_in_a_few_sets),
+        cmocka_unit_test(each_chip_has_the_sass_metrics),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
