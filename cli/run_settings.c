@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "analyzer/compare/baseline.h"
-#include "analyzer/compare/baseline.h"
 #include "cli/output.h"
 #include "common/alloc.h"
 #include "common/rank.h"
