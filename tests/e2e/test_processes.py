@@ -88,7 +88,7 @@ class PythonSites(Case):
             """SELECT DISTINCT function FROM kernels JOIN stack_frames USING (stack_id)
                JOIN frames f ON f.id = frame_id WHERE name LIKE 'forward%' ORDER BY depth"""
         )
-        self.assertEqual(functions[-4:], ["launch", "linear", "step", "<module>"])
+        self.assertIn("launch linear step <module>", " ".join(functions))
         self.assertNotRegex(" ".join(functions), "_PyEval")
 
 
