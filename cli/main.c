@@ -28,8 +28,7 @@ static struct error *dispatch(int argc, char **argv, const struct command **comm
         return NULL;
     }
     if (argv[0][0] == '-')
-        return error_context(unknown_name("option", argv[0], CHOICES("--help", "--version")),
-                             "a command comes first");
+        return unknown_name("option before the command", argv[0], CHOICES("--help", "--version"));
 
     TRY(command_find(argv[0], command));
     struct arguments arguments;

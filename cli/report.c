@@ -46,6 +46,9 @@ static struct error *check_options(const struct arguments *arguments, enum forma
     bool has_section = argument_given(arguments, "section");
     if (argument_given(arguments, "open") && format != FORMAT_HTML)
         return error_create(ERROR_INPUT, "--open is for --format html");
+    if (argument_given(arguments, "open") &&
+        strcmp(argument_text(arguments, "output") ?: "", "-") == 0)
+        return error_create(ERROR_INPUT, "--open needs a file, not standard output");
     if (has_section && format == FORMAT_HTML)
         return error_create(ERROR_INPUT, "the HTML report has every section: leave out --section");
     if (argument_given(arguments, "table") && (format != FORMAT_CSV || !has_section))

@@ -28,7 +28,7 @@ static void add_skipped(const struct report *report, struct section *section,
     struct table *table = SECTION_ADD_TABLE(section, "skipped", "Not measured", columns);
     /* Where one reason covers every kernel, its note says all. */
     bool is_plain = !report->kernels->measurements.count && coverage->reasons.count == 1;
-    table->row_limit = report->brief || is_plain ? TABLE_DETAIL : report_row_limit(report);
+    table->row_limit = report->brief || is_plain ? TABLE_DETAIL : report_row_limit(report) / 2;
     VEC_FOREACH (part, &coverage->shapes) {
         table_add_shape(table, part->shape, part->launches, part->total_ns);
         TABLE_ADD_ROW(table, cell_text(part->reason));
