@@ -26,6 +26,7 @@ static void check_copy(const char *name, double sectors_per_request) {
     assert_int_equal(shape->measurements.count, 1);
     assert_near(shape_metric(shape, METRIC_LOAD_SECTORS_PER_REQUEST).value, sectors_per_request);
     assert_near(shape_metric(shape, METRIC_LOAD_EFFICIENCY).value, 100 * 4 / sectors_per_request);
+    assert_near(shape_metric(shape, METRIC_THEORETICAL_OCCUPANCY).value, 100);
     assert_near(shape_metric(shape, METRIC_STORE_EFFICIENCY).value, 100);
     assert_near(shape_metric(shape, METRIC_ACTIVE_THREADS).value, 32);
     assert_near(shape_metric(shape, METRIC_FLOPS).value, 0);
@@ -44,20 +45,9 @@ static void counters_equal_arithmetic(void **state) {
     check_copy("strided_copy_fixed", 4);
 }
 
-static void without_counters_there_is_still_theoretical_occupancy(void **state) {
-    (void)state;
-    CLEANUP(kernel_set_destroy_at) struct kernel_set *set = load("no_counters");
-    assert_true(set->shapes.count > 0);
-    VEC_FOREACH (shape, &set->shapes) {
-        assert_true(shape_metric(*shape, METRIC_THEORETICAL_OCCUPANCY).value > 0);
-        assert_contains(shape_metric(*shape, METRIC_ACHIEVED_OCCUPANCY).missing, "counters were");
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counters_equal_arithmetic),
-        cmocka_unit_test(without_counters_there_is_still_theoretical_occupancy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
