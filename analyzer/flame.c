@@ -26,7 +26,11 @@ struct tree {
 
 static struct branch *child(struct tree *tree, struct branch *parent, enum flame_kind kind,
                             int64_t id) {
-    struct branch_key key = {parent, kind, id};
+    struct branch_key key;
+    memset(&key, 0, sizeof key);
+    key.parent = parent;
+    key.kind = kind;
+    key.id = id;
     struct branch *branch;
     HASH_FIND(hh, tree->index, &key, sizeof key, branch);
     if (!branch) {
@@ -85,7 +89,7 @@ static void sum_up(struct branch *branch) {
 
 /* Frees what is below `branch` as it goes. */
 static void flatten(struct branch *branch, int depth, struct flame *flame) {
-    *VEC_ADD(&flame->nodes) = (struct flame_node){branch->key.kind, branch->key.id, depth,
+    *VEC_ADD(&flame->nodes) = (struct flame_node){branch->key.kind, depth, branch->key.id,
                                                   branch->events, branch->total_ns};
     VEC_FOREACH (below, &branch->children) {
         flatten(*below, depth + 1, flame);

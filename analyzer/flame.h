@@ -12,8 +12,8 @@ enum flame_kind {
 
 struct flame_node {
     enum flame_kind kind;
+    int depth; /* 0 for the root. */
     int64_t id;
-    int depth;               /* 0 for the root. */
     double events, total_ns; /* Of all the work below it. */
 };
 

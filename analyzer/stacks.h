@@ -20,7 +20,7 @@ struct call_stack {
 
 struct stacks {
     VEC(struct call_frame) frames; /* By id. */
-    VEC(struct call_stack) list;    /* By id. */
+    VEC(struct call_stack) list;   /* By id. */
 };
 
 /* Fills a zeroed `stacks`. Clear it afterwards, whether or not this fails. */

@@ -86,7 +86,10 @@ static void describe(struct track_catalog *catalog, struct track *track) {
 
 struct track *track_catalog_track(struct track_catalog *catalog, enum track_kind kind,
                                   int64_t owner) {
-    struct track_key key = {kind, owner};
+    struct track_key key;
+    memset(&key, 0, sizeof key);
+    key.kind = kind;
+    key.owner = owner;
     struct track *track;
     HASH_FIND(hh, catalog->tracks, &key, sizeof key, track);
     if (!track) {

@@ -31,7 +31,10 @@ async function timeOpening(browser, file) {
   return { page, ms: Number(await painted.jsonValue()) };
 }
 
-/** The time of a frame at each zoom, from the whole run down to single events. @param {Page} page */
+/**
+ * The time of a frame at each zoom, from the whole run down to single events.
+ * @param {Page} page
+ */
 async function timeRedrawing(page) {
   const times = [];
   for (const key of ["r", ...Array(ZOOM_STEPS).fill("w")]) {

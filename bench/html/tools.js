@@ -13,7 +13,10 @@ export const BUILD = resolve(process.env.GPUPROF_BUILD ?? join(ROOT, "build"));
 export const SCRATCH = mkdtempSync(join(tmpdir(), "gpuprof-page-"));
 process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
 
-/** Runs a program of the build tree and returns its output. @param {string} program @param {...string} args */
+/**
+ * Runs a program of the build tree and returns its output.
+ * @param {string} program @param {...string} args
+ */
 export function run(program, ...args) {
   return execFileSync(join(BUILD, program), args, { encoding: "utf8", stdio: "pipe" });
 }
@@ -21,7 +24,10 @@ export function run(program, ...args) {
 /** @param {...string} args */
 export const gpuprof = (...args) => run("bin/gpuprof", ...args);
 
-/** Makes a synthetic capture. @param {string} name @param {string} settings As bench/spoolgen takes them. */
+/**
+ * Makes a synthetic capture.
+ * @param {string} name @param {string} settings As bench/spoolgen takes them.
+ */
 export function generate(name, settings) {
   const [spool, capture] = [join(SCRATCH, `${name}.spool`), join(SCRATCH, `${name}.db`)];
   run("bench/spoolgen", spool, ...settings.split(" "));

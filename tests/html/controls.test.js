@@ -57,7 +57,6 @@ describe("the page", () => {
       );
       await page.hover(".chart .u-over");
       assert.match(await page.innerText("#tip"), /from .* to /);
-      await page.click(".table summary");
       await page.waitForSelector(".table .frames li");
     }));
 

@@ -34,10 +34,10 @@ static void assert_flame(bool user_only, const struct flame_node *expected, size
 static void time_adds_up_along_each_stack(void **state) {
     (void)state;
     static const struct flame_node expected[] = {
-        {FLAME_ROOT, 0, 0, 12, 759},  {FLAME_FRAME, 0, 1, 7, 750},
-        {FLAME_FRAME, 1, 2, 4, 550},  {FLAME_KERNEL, 8, 3, 1, 400},
-        {FLAME_KERNEL, 7, 3, 3, 150}, {FLAME_TRANSFER, DIRECTION_HTOD, 2, 3, 200},
-        {FLAME_KERNEL, 9, 1, 5, 9},
+        {FLAME_ROOT, 0, 0, 12, 759},  {FLAME_FRAME, 1, 0, 7, 750},
+        {FLAME_FRAME, 2, 1, 4, 550},  {FLAME_KERNEL, 3, 8, 1, 400},
+        {FLAME_KERNEL, 3, 7, 3, 150}, {FLAME_TRANSFER, 2, DIRECTION_HTOD, 3, 200},
+        {FLAME_KERNEL, 1, 9, 5, 9},
     };
     assert_flame(false, expected, COUNT_OF(expected));
 }
@@ -45,9 +45,9 @@ static void time_adds_up_along_each_stack(void **state) {
 static void libraries_can_be_left_out(void **state) {
     (void)state;
     static const struct flame_node expected[] = {
-        {FLAME_ROOT, 0, 0, 12, 759},  {FLAME_FRAME, 0, 1, 7, 750},
-        {FLAME_KERNEL, 8, 2, 1, 400}, {FLAME_TRANSFER, DIRECTION_HTOD, 2, 3, 200},
-        {FLAME_KERNEL, 7, 2, 3, 150}, {FLAME_KERNEL, 9, 1, 5, 9},
+        {FLAME_ROOT, 0, 0, 12, 759},  {FLAME_FRAME, 1, 0, 7, 750},
+        {FLAME_KERNEL, 2, 8, 1, 400}, {FLAME_TRANSFER, 2, DIRECTION_HTOD, 3, 200},
+        {FLAME_KERNEL, 2, 7, 3, 150}, {FLAME_KERNEL, 1, 9, 5, 9},
     };
     assert_flame(true, expected, COUNT_OF(expected));
 }

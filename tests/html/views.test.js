@@ -25,8 +25,16 @@ describe("every view", () => {
         capture,
         "SELECT (SELECT count(duration_ns) FROM kernels), (SELECT total(coalesce(copies, 1)) FROM transfers)",
       );
+      const [sampled] = numbers(
+        capture,
+        "SELECT count(*) FROM measurements WHERE method = 'sampled'",
+      );
       const check = async (page) => {
         await crawl(page);
+        if (sampled) {
+          assert.match(await visit(page, "timeline"), /SM activity[^]*DRAM read/);
+          assert.match(await visit(page, "roofline"), /% ± /);
+        }
         if (launches === 0) return;
         await visit(page, "timeline?span=-1e15,1e15");
         const totals = await page.innerText(".details dl");

@@ -36,7 +36,10 @@ async function openReport(report) {
   report.kernelById = new Map(report.kernels.map((kernel) => [kernel.id, kernel]));
   report.shapeById = new Map(report.shapes.map((shape) => [shape.id, shape]));
 
-  /** @param {string} key @param {string} title @param {(report: Report, context: Context) => Child} draw */
+  /**
+   * @param {string} key @param {string} title
+   * @param {(report: Report, context: Context) => Child} draw
+   */
   const view = (key, title, draw) => ({ key, title, draw: draw.bind(null, report) });
   const views = present([
     view("overview", "Overview", overviewView),

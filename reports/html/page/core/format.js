@@ -23,7 +23,10 @@ function threeDigits(value) {
   );
 }
 
-/** A unit that is not known here follows the number. @param {number | null} value @param {string} unit */
+/**
+ * A unit that is not known here follows the number.
+ * @param {number | null} value @param {string} unit
+ */
 export function format(value, unit) {
   if (value == null || !Number.isFinite(value)) return "–";
   if (unit === "id") return value.toFixed(0);

@@ -123,7 +123,10 @@ function keepZoom(plot, context, key) {
   ];
 }
 
-/** Dragging across it zooms in, and a double click zooms out. @param {Context} context @param {Options} options */
+/**
+ * Dragging across it zooms in, and a double click zooms out.
+ * @param {Context} context @param {Options} options
+ */
 export function chart(context, options) {
   const { xs, lines, mark, yMax, logarithmic } = options;
   const attributes = { class: "chart", role: "img", "aria-label": options.label };
@@ -172,7 +175,9 @@ export function chart(context, options) {
   return element;
 }
 
-/** @param {Context} context @param {number[]} buckets The low and high bound and the count of each. */
+/**
+ * @param {Context} context @param {number[]} buckets The low and high bound and the count of each.
+ */
 export function histogram(context, buckets) {
   // An empty step on either side keeps a lone bucket from filling the chart.
   const [low, high] = [Math.max(buckets[0], 1), buckets[buckets.length - 2]];

@@ -21,7 +21,10 @@ const MARGIN = { left: 64, top: 8, right: 8, bottom: 24 };
 
 /** @typedef {{ left: number, top: number, width: number, amounts: number[] }} Cell */
 
-/** Migrations fill a cell, half each if they went both ways, and faults mark it. @param {CanvasRenderingContext2D} context @param {Cell} cell */
+/**
+ * Migrations fill a cell, half each if they went both ways, and faults mark it.
+ * @param {CanvasRenderingContext2D} context @param {Cell} cell
+ */
 function drawAll(context, { left, top, width, amounts: [cpu, gpu, toGpu, toHost] }) {
   context.fillStyle = colour("orange");
   if (toGpu) context.fillRect(left, top, width, ROW_HEIGHT);
@@ -34,7 +37,8 @@ function drawAll(context, { left, top, width, amounts: [cpu, gpu, toGpu, toHost]
 
 /**
  * @param {Context} viewContext @param {Report["unified"]} unified
- * @param {ManagedAllocation} allocation @param {number} layer An index of MAP_LAYERS, or -1 for all.
+ * @param {ManagedAllocation} allocation
+ * @param {number} layer An index of MAP_LAYERS, or -1 for all.
  */
 export function faultMap(viewContext, { map_columns: columns, map_rows: rows }, allocation, layer) {
   const canvas = h("canvas", {

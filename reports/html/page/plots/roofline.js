@@ -60,7 +60,11 @@ function errorBars({ x, y }, { intensity, rate }, error) {
   return svg("path", { class: "error", d });
 }
 
-/** From a ring to the edge of the point. @param {number} x1 @param {number} y1 @param {number} x2 @param {number} y2 @param {number} radius */
+/**
+ * From a ring to the edge of the point.
+ * @param {number} x1 @param {number} y1 @param {number} x2 @param {number} y2
+ * @param {number} radius
+ */
 function arrow(x1, y1, x2, y2, radius) {
   const length = Math.hypot(x2 - x1, y2 - y1) - radius;
   if (length < 4) return null;
@@ -135,7 +139,10 @@ export function rooflinePlot(context, ceilings, somePoints, level) {
   return element;
 }
 
-/** Null where a logarithmic plot has no room for it. @param {number | null} intensity @param {number | null} rate */
+/**
+ * Null where a logarithmic plot has no room for it.
+ * @param {number | null} intensity @param {number | null} rate
+ */
 export function rooflinePlace(intensity, rate) {
   return intensity && rate && intensity > 0 && rate > 0 ? { intensity, rate } : null;
 }

@@ -14,7 +14,10 @@ const ROOM = 2.5;
 /** Compute ceilings closer than this ratio share a line. */
 const SAME_CEILING = 1.05;
 
-/** A logarithmic axis with room around `values`. @param {number[]} values @param {number} from @param {number} to */
+/**
+ * A logarithmic axis with room around `values`.
+ * @param {number[]} values @param {number} from @param {number} to
+ */
 function logarithmicAxis(values, from, to) {
   const low = Math.log10(Math.min(...values) / ROOM);
   const high = Math.log10(Math.max(...values) * ROOM);
@@ -30,7 +33,9 @@ function logarithmicAxis(values, from, to) {
   };
 }
 
-/** @param {Ceiling[]} ceilings @param {Place[]} places @param {number} width @param {number} height */
+/**
+ * @param {Ceiling[]} ceilings @param {Place[]} places @param {number} width @param {number} height
+ */
 export function createFrame(ceilings, places, width, height) {
   const box = { ...MARGIN, right: width - MARGIN.right, bottom: height - MARGIN.bottom };
   const slopes = ceilings.filter((ceiling) => ceiling.is_memory);
@@ -103,7 +108,10 @@ function drawSlope({ x, y, roofs }, space, slope, chosen) {
   );
 }
 
-/** @param {Frame} frame @param {LabelSpace} space @param {string} level The memory that the points are for. */
+/**
+ * @param {Frame} frame @param {LabelSpace} space
+ * @param {string} level The memory that the points are for.
+ */
 export function drawCeilings(frame, space, level) {
   const { box, slopes, roofs, x, y } = frame;
   /** @type {Ceiling[][]} */

@@ -12,7 +12,10 @@ const MAIN_SHARE = 0.85;
 const gpuLanes = ({ timeline, lanes }) =>
   timeline.tracks.filter(({ kind }) => GPU_KINDS.includes(kind)).flatMap(({ id }) => lanes[id]);
 
-/** The GPU time in each of `count` equal steps of the run. @param {Model} model @param {number} count */
+/**
+ * The GPU time in each of `count` equal steps of the run.
+ * @param {Model} model @param {number} count
+ */
 export function busyTimes(model, count) {
   const step = (model.last - model.first) / count;
   const busy = new Float64Array(count);

@@ -135,7 +135,9 @@ export function listen(model, surface, actions, signal) {
   /** @param {KeyboardEvent} event */
   const onKey = (event) => {
     const action = keys[event.key.toLowerCase()];
-    if (!action || isTyping(event)) return;
+    const scrollsDetails =
+      event.key.startsWith("Arrow") && document.activeElement?.matches(".details");
+    if (!action || isTyping(event) || scrollsDetails) return;
     event.preventDefault();
     hideTip();
     action();

@@ -3,7 +3,10 @@ import { lowerBound } from "page/timeline/lanes.js";
 
 /** @import { Model } from "page/timeline/model.js" */
 
-/** Marks the matches in `model`, and returns their number. @param {Model} model @param {string} query In lower case. */
+/**
+ * Marks the matches in `model`, and returns their number.
+ * @param {Model} model @param {string} query In lower case.
+ */
 export function search(model, query) {
   model.matches.clear();
   if (!query) return 0;

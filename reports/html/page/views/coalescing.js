@@ -45,7 +45,10 @@ function accessBar(report, subject, access, tall = false) {
   return usedAndWasted(value == null ? null : 100 - value, "used", "wasted", tall);
 }
 
-/** The way from the threads to DRAM, each step as thick as its traffic. @param {Report} report @param {Subject} subject */
+/**
+ * The way from the threads to DRAM, each step as thick as its traffic.
+ * @param {Report} report @param {Subject} subject
+ */
 function trafficDiagram(report, subject) {
   const steps = ["l1_bytes", "l2_bytes", "dram_bytes"];
   const most = Math.max(...steps.map((name) => quantityOf(report, subject, name).value ?? 0), 1);

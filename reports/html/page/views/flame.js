@@ -11,7 +11,9 @@ import { term, withTip } from "page/widgets/tip.js";
 
 /** `start` is the time of all that lies to its left. */
 /** @typedef {{ name: string, place: string, colour: string, link?: string }} Look */
-/** @typedef {Look & { index: number, depth: number, events: number, ns: number, start: number }} Box */
+/**
+ * @typedef {Look & { index: number, depth: number, events: number, ns: number, start: number }} Box
+ */
 
 const [ROOT, FRAME, KERNEL] = [0, 1, 2];
 const NODE_NUMBERS = 5;
@@ -59,7 +61,10 @@ function layOut(report, nodes) {
   });
 }
 
-/** The boxes that lead to `focus`, itself, and those under it that are wide enough to see. @param {Box[]} boxes @param {Box} focus */
+/**
+ * The boxes that lead to `focus`, itself, and those under it that are wide enough to see.
+ * @param {Box[]} boxes @param {Box} focus
+ */
 function visibleBoxes(boxes, focus) {
   const shown = [];
   for (let i = focus.index, depth = focus.depth; depth >= 0; i--)

@@ -71,7 +71,9 @@ function metricsCard(report, subject) {
   );
 }
 
-/** @param {Report} report @param {Context} context @param {Kernel} kernel @param {Subject} chosen */
+/**
+ * @param {Report} report @param {Context} context @param {Kernel} kernel @param {Subject} chosen
+ */
 function shapesCard(report, context, kernel, chosen) {
   /** @param {Subject} subject */
   const link = (subject) =>

@@ -14,7 +14,10 @@ import { table } from "page/widgets/table.js";
 /** @param {Report} report @param {Kernel} kernel */
 const topSite = (report, kernel) => siteOf(report, kernel.sites[0]?.stack_id) ?? "";
 
-/** Metrics are those of each kernel's longest shape. @param {Report} report @param {Context} context @param {Kernel[]} kernels */
+/**
+ * Metrics are those of each kernel's longest shape.
+ * @param {Report} report @param {Context} context @param {Kernel[]} kernels
+ */
 function kernelTable(report, context, kernels) {
   const counters = report.totals.measured_ns > 0;
   const rows = kernels.map((kernel) => ({ kernel, ...subjectOf(kernel.shapes[0]) }));

@@ -45,7 +45,9 @@ const KNOBS = [
   },
 ];
 
-/** @param {Report} report @param {Context} context @param {Shape} shape @param {Occupancy} occupancy */
+/**
+ * @param {Report} report @param {Context} context @param {Shape} shape @param {Occupancy} occupancy
+ */
 function curves(report, context, shape, occupancy) {
   return KNOBS.map(({ knob, name, title, unit }) => {
     const { settings, values } = report.curves[occupancy.curves_key][knob];

@@ -24,7 +24,10 @@ import { term } from "page/widgets/tip.js";
 /** More points than this hide each other. They are the ones with most GPU time. */
 const MOST_POINTS = 500;
 
-/** @param {Report} report @param {{ shape: Shape, measurement: Measurement }} subject @param {string} level */
+/**
+ * @param {Report} report @param {{ shape: Shape, measurement: Measurement }} subject
+ * @param {string} level
+ */
 function pointOf(report, subject, level) {
   const { shape, measurement } = subject;
   const intensity = level === "l2" ? measurement.l2_intensity : measurement.intensity;
@@ -85,7 +88,10 @@ export function rooflineView(report, context) {
     .filter(({ current }, i) => current || i < MOST_POINTS);
   const unplaced = subjects.length - placed.length;
 
-  /** @param {string} text @param {Record<string, string | number>} change @param {boolean} current @returns {[string, string, boolean]} */
+  /**
+   * @param {string} text @param {Record<string, string | number>} change @param {boolean} current
+   * @returns {[string, string, boolean]}
+   */
   const option = (text, change, current) => [
     text,
     href("roofline", { ...parameters, ...change }),

@@ -30,7 +30,10 @@ const reasonColour = (report, key) =>
 const nameOf = (report, kernel) =>
   report.kernelById.get(kernel.function_id)?.short_name ?? kernel.name;
 
-/** @param {Report} report @param {SourceKernel} kernel @param {SourceCounts} counts @param {number} whole */
+/**
+ * @param {Report} report @param {SourceKernel} kernel @param {SourceCounts} counts
+ * @param {number} whole
+ */
 function stallBar(report, kernel, counts, whole) {
   const segments = Object.entries(counts.stalls).map(([key, amount]) => ({
     name: report.source.reasons[key].title,
@@ -41,7 +44,10 @@ function stallBar(report, kernel, counts, whole) {
   return stackedBar(segments, whole, counts === kernel);
 }
 
-/** "8.00 × ideal", marked if it is more than the ideal. @param {number} actual @param {number} ideal */
+/**
+ * "8.00 × ideal", marked if it is more than the ideal.
+ * @param {number} actual @param {number} ideal
+ */
 function againstIdeal(actual, ideal) {
   if (!actual) return null;
   const excess =
@@ -51,7 +57,10 @@ function againstIdeal(actual, ideal) {
   return [excess, " ", format(actual, "count")];
 }
 
-/** @param {Report} report @param {SourceKernel} kernel @returns {[Child, (line: SourceLine) => Child, string?][]} */
+/**
+ * @param {Report} report @param {SourceKernel} kernel
+ * @returns {[Child, (line: SourceLine) => Child, string?][]}
+ */
 function lineColumns(report, kernel) {
   const most = kernel.lines.reduce((high, line) => Math.max(high, line.stall_samples), 1);
   /** @param {SourceLine} line */

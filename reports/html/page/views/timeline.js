@@ -32,7 +32,9 @@ function hint() {
   );
 }
 
-/** @param {Model} model @param {Context} context @param {Actions} actions @param {() => void} redraw */
+/**
+ * @param {Model} model @param {Context} context @param {Actions} actions @param {() => void} redraw
+ */
 function toolbar(model, context, actions, redraw) {
   const count = h("span", { class: "muted matches", role: "status" });
   /** @param {1 | -1} direction */

@@ -131,7 +131,10 @@ function allocationCard(report, context, allocation) {
   );
 }
 
-/** Null if the program had no faults or migrations. @param {Report} report @param {Context} context */
+/**
+ * Null if the program had no faults or migrations.
+ * @param {Report} report @param {Context} context
+ */
 export function unifiedCards(report, context) {
   const { unified } = report;
   const { allocations } = unified;

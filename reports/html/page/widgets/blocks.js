@@ -57,7 +57,10 @@ export function swatch(colour, hatched = false) {
   return h("i", { class: "swatch", style: paint(colour, hatched) });
 }
 
-/** A percentage as a bar beside its text. @param {number | null | undefined} pct @param {Child} text */
+/**
+ * A percentage as a bar beside its text.
+ * @param {number | null | undefined} pct @param {Child} text
+ */
 export function meter(pct, text = format(pct ?? null, "percent"), colour = "blue") {
   const level = h("i", { style: `width:${clamp(pct ?? 0, 0, 100)}%;${paint(colour, false)}` });
   const bar = h("span", { class: pct == null ? "bar unknown" : "bar" }, level);
@@ -92,7 +95,10 @@ export function legend(entries) {
   return h("ul", { class: "legend" }, items);
 }
 
-/** Links, of which one is the current choice. @param {[text: Child, href: string, chosen: boolean][]} options */
+/**
+ * Links, of which one is the current choice.
+ * @param {[text: Child, href: string, chosen: boolean][]} options
+ */
 export function choices(options) {
   const links = options.map(([text, href, chosen]) =>
     h("a", { href, "aria-current": chosen && "true", "data-stay": true }, text),

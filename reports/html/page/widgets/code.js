@@ -13,7 +13,10 @@ export function kernelLink(kernel, shape, text = kernel.short_name) {
   return h("a", { class: "name", href: target, title: shortened(kernel.name, 600) }, text);
 }
 
-/** A kernel's name over its shape, as a link to that shape in a view. @param {Shape} shape @param {string} target */
+/**
+ * A kernel's name over its shape, as a link to that shape in a view.
+ * @param {Shape} shape @param {string} target
+ */
 export function shapeLink(shape, target) {
   const title = shortened(shape.kernel.name, 600);
   const link = h("a", { class: "name", href: target, title }, shape.kernel.short_name);
@@ -54,7 +57,10 @@ function libraryItems(frames) {
   return item;
 }
 
-/** Innermost first, with the program's own frames in bold. @param {Report} report @param {number} stackId */
+/**
+ * Innermost first, with the program's own frames in bold.
+ * @param {Report} report @param {number} stackId
+ */
 export function stackList(report, stackId) {
   const frames = report.stacks[stackId]?.frames.map((index) => report.frames[index]) ?? [];
   if (frames.length === 0) return h("p", { class: "muted" }, "No call stack was recorded.");

@@ -23,7 +23,10 @@ export function measuredSubjects(report) {
     .sort((a, b) => b.measurement.total_ns - a.measurement.total_ns);
 }
 
-/** The subject that the URL names, or else `fallback`. @param {Report} report @param {Context} context @param {Shape} fallback */
+/**
+ * The subject that the URL names, or else `fallback`.
+ * @param {Report} report @param {Context} context @param {Shape} fallback
+ */
 export function chosenSubject(report, { parameters }, fallback) {
   const shape = report.shapeById.get(Number(parameters.shape)) ?? fallback;
   const measurement = shape.measurements.find(({ id }) => id === Number(parameters.m));
@@ -37,7 +40,10 @@ export function subjectHref(view, { shape, measurement }) {
   return href(view, { id, shape: shape.id, m });
 }
 
-/** Where a shape does several amounts of work, links to each. @param {string} view @param {Subject} subject */
+/**
+ * Where a shape does several amounts of work, links to each.
+ * @param {string} view @param {Subject} subject
+ */
 export function measurementChoices(view, { shape, measurement: chosen }) {
   if (shape.measurements.length < 2) return null;
   return choices(
@@ -113,7 +119,10 @@ export function metricColumn(report, name, { title = report.metrics[name].title,
   };
 }
 
-/** The name and GPU time that begin a table of subjects. @param {string} view @returns {Column<Subject>[]} */
+/**
+ * The name and GPU time that begin a table of subjects.
+ * @param {string} view @returns {Column<Subject>[]}
+ */
 export function subjectColumns(view, wholeShape = false) {
   return [
     {
@@ -138,7 +147,10 @@ export function boundText(measurement) {
   );
 }
 
-/** Why a view that needs counters has nothing to show. @param {Report} report @param {string} what */
+/**
+ * Why a view that needs counters has nothing to show.
+ * @param {Report} report @param {string} what
+ */
 export function withoutCounters(report, what) {
   if (report.shapes.length === 0) return nothing("No kernels", "The program launched no kernels.");
   const { counters, source, notices } = report.run;

@@ -8,7 +8,8 @@ import { table } from "page/widgets/table.js";
 import { explained } from "page/widgets/tip.js";
 
 /** @import { Child } from "page/core/dom.js" */
-/** @import { Cell, Context, FullCell, Section, SectionColumn, SectionFact, SectionTable } from "page/types.js" */
+/** @import { Cell, Context, FullCell, Section } from "page/types.js" */
+/** @import { SectionColumn, SectionFact, SectionTable } from "page/types.js" */
 
 const [DETAIL, PROSE, BAR, SIGNED] = [1, 4, 8, 16];
 
