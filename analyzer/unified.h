@@ -79,13 +79,12 @@ struct unified {
 };
 
 #define UNIFIED_ALLOCATIONS 200
-#define UNIFIED_MAPS 24
 
 struct error *unified_totals_load(sqlite3 *db, struct unified_totals *totals);
 
 /* Fills a zeroed `unified`, but for its maps. Clear it afterwards, whether or not this fails. */
 struct error *unified_load(sqlite3 *db, struct unified *unified);
-/* Adds the maps of the first UNIFIED_MAPS allocations. */
+/* Adds each allocation's map. */
 struct error *unified_load_maps(sqlite3 *db, struct unified *unified);
 void unified_clear(struct unified *unified);
 

@@ -2,10 +2,15 @@
 #include "analyzer/amount.h"
 #include "analyzer/unified.h"
 
-typedef struct unified_traffic map[UNIFIED_MAP_COLUMNS][UNIFIED_MAP_ROWS];
+typedef struct unified_cell map[UNIFIED_MAP_COLUMNS][UNIFIED_MAP_ROWS];
 
-static size_t map_count(const struct unified *unified) {
-    return least(unified->allocations.count, UNIFIED_MAPS);
+static void add_to_cell(struct unified_cell *cell, int event, int direction, int64_t value) {
+    struct unified_traffic part = {0};
+    unified_traffic_count(&part, event, direction, value);
+    cell->cpu_faults = amount(cell->cpu_faults + part.cpu_faults);
+    cell->gpu_faults = amount(cell->gpu_faults + part.gpu_faults);
+    cell->to_device_bytes = amount(cell->to_device_bytes + part.to_device_bytes + part.peer_bytes);
+    cell->to_host_bytes = amount(cell->to_host_bytes + part.to_host_bytes);
 }
 
 /* A migration is shared among the rows that it covers. */
@@ -23,7 +28,7 @@ static void plot(map cells, const struct unified_allocation *allocation, const s
         int64_t part = event == UNIFIED_MIGRATION && step < UNIFIED_MAP_ROWS - 1
                            ? least(left, (step + 1) * row_bytes - offset)
                            : left;
-        unified_traffic_count(&cells[column][step], event, direction, part);
+        add_to_cell(&cells[column][step], event, direction, part);
         offset += part;
         left -= part;
     }
@@ -33,12 +38,12 @@ static struct error *store_map(sqlite3 *db, int64_t id, map cells) {
     QUERY(insert, db, "INSERT INTO unified_cells VALUES (?, ?, ?, ?, ?, ?, ?)");
     for (int column = 0; column < UNIFIED_MAP_COLUMNS; column++) {
         for (int row = 0; row < UNIFIED_MAP_ROWS; row++) {
-            const struct unified_traffic *cell = &cells[column][row];
-            int64_t to_device_bytes = cell->to_device_bytes + cell->peer_bytes;
-            if (cell->cpu_faults || cell->gpu_faults || to_device_bytes || cell->to_host_bytes)
+            const struct unified_cell *cell = &cells[column][row];
+            if (cell->cpu_faults || cell->gpu_faults || cell->to_device_bytes ||
+                cell->to_host_bytes)
                 QUERY_RUN(&insert, DB_INT(id), DB_INT(column), DB_INT(row),
                           DB_INT(cell->cpu_faults), DB_INT(cell->gpu_faults),
-                          DB_INT(to_device_bytes), DB_INT(cell->to_host_bytes));
+                          DB_INT(cell->to_device_bytes), DB_INT(cell->to_host_bytes));
         }
     }
     return query_finish(&insert);
@@ -48,15 +53,17 @@ struct error *unified_derive(sqlite3 *db) {
     TRY(db_execute(db, "DELETE FROM unified_cells"));
     CLEANUP(unified_clear) struct unified unified = {0};
     TRY(unified_load(db, &unified));
-    size_t count = map_count(&unified);
+    size_t count = unified.allocations.count;
     AUTO_FREE map *maps = NEW(map, count);
     QUERY(rows, db,
           "SELECT block_id, event, direction, start_ns, address, value FROM unified_events");
     while (query_next(&rows)) {
         int64_t id = query_int(&rows, 0);
-        for (size_t i = 0; i < count; i++)
-            if (unified.allocations.items[i].id == id)
-                plot(maps[i], &unified.allocations.items[i], &rows);
+        size_t i = 0;
+        while (i < count && unified.allocations.items[i].id != id)
+            i++;
+        if (i < count)
+            plot(maps[i], &unified.allocations.items[i], &rows);
     }
     TRY(query_finish(&rows));
     for (size_t i = 0; i < count; i++)
@@ -68,8 +75,7 @@ struct error *unified_load_maps(sqlite3 *db, struct unified *unified) {
     QUERY(rows, db,
           "SELECT time_step, address_step, cpu_faults, gpu_faults, to_device_bytes, to_host_bytes"
           " FROM unified_cells WHERE block_id = ?");
-    for (size_t i = 0; i < map_count(unified); i++) {
-        struct unified_allocation *allocation = &unified->allocations.items[i];
+    VEC_FOREACH (allocation, &unified->allocations) {
         QUERY_RESTART(&rows, DB_INT(allocation->id));
         while (query_next(&rows))
             *VEC_ADD(&allocation->map) = (struct unified_cell){

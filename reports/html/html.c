@@ -17,7 +17,7 @@ struct error *html_write_report(sqlite3 *db, const char *path, FILE *out) {
     TRY(put_sections(page, &report));
     TRY(put_kernels(page, &report, out));
     TRY(put_memory(page, db, out));
-    TRY(put_unified(page, db));
+    TRY(put_unified(page, db, out));
     TRY(put_stacks(page, db, out));
     TRY(put_source(page, db, out));
     TRY(put_timeline(page, &report, &timeline, out));

@@ -17,7 +17,7 @@ struct error *put_kernels(json_t *page, const struct report *report, FILE *out);
 /* `ceilings` has CEILING_COUNT entries. */
 void put_ceilings(json_t *object, const double *ceilings);
 struct error *put_memory(json_t *page, sqlite3 *db, FILE *out);
-struct error *put_unified(json_t *page, sqlite3 *db);
+struct error *put_unified(json_t *page, sqlite3 *db, FILE *out);
 /* With the flame graphs. */
 struct error *put_stacks(json_t *page, sqlite3 *db, FILE *out);
 struct error *put_source(json_t *page, sqlite3 *db, FILE *out);

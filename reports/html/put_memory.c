@@ -124,7 +124,7 @@ static void put_allocation(json_t *object, const struct unified_allocation *allo
     }
 }
 
-struct error *put_unified(json_t *page, sqlite3 *db) {
+struct error *put_unified(json_t *page, sqlite3 *db, FILE *out) {
     CLEANUP(unified_clear) struct unified unified = {0};
     TRY(unified_load(db, &unified));
     TRY(unified_load_maps(db, &unified));
@@ -133,8 +133,8 @@ struct error *put_unified(json_t *page, sqlite3 *db) {
     PUT(object, "map_rows", UNIFIED_MAP_ROWS);
     PUT(object, "allocation_count", unified.totals.allocations);
     put_traffic(object, &unified.totals.traffic);
-    json_t *allocations = put_array(object, "allocations");
+    LIST_BLOCK(allocations, "managed", out);
     VEC_FOREACH (allocation, &unified.allocations)
-        put_allocation(append_object(allocations), allocation);
+        put_allocation(list_block_next(allocations), allocation);
     return NULL;
 }

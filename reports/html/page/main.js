@@ -17,19 +17,27 @@ import { timelineView } from "page/views/timeline.js";
 import { present } from "page/widgets/blocks.js";
 
 /** @import { Child } from "page/core/dom.js" */
-/** @import { Context, Diff, Report } from "page/types.js" */
+/** @import { Context, Diff, Report, Stack } from "page/types.js" */
 
 /** @param {Report} report */
 async function openReport(report) {
-  const { memory, source, timeline } = report;
-  const lists = ["kernels", "frames", "stacks", "spaces", "holders", "source", "labels", "sampled"];
-  const [events, kernels, frames, stacks, ...rest] = await Promise.all([
-    loadEvents(timeline),
-    ...lists.map(readJson),
+  const { memory, source, timeline, unified } = report;
+  // Long lists are blocks of their own. Each goes to its place in the report.
+  await Promise.all([
+    loadEvents(timeline).then((events) => (report.events = events)),
+    readJson("kernels").then((list) => (report.kernels = list)),
+    readJson("frames").then((list) => (report.frames = list)),
+    readJson("stacks").then(
+      (/** @type {Stack[]} */ list) =>
+        (report.stacks = new Map(list.map((stack) => [stack.id, stack]))),
+    ),
+    readJson("spaces").then((list) => (memory.spaces = list)),
+    readJson("holders").then((list) => (memory.holders = list)),
+    readJson("managed").then((list) => (unified.allocations = list)),
+    readJson("source").then((list) => (source.kernels = list)),
+    readJson("labels").then((list) => (timeline.labels = list)),
+    readJson("sampled").then((list) => (timeline.sampled = list)),
   ]);
-  Object.assign(report, { events, kernels, frames, stacks: {} });
-  [memory.spaces, memory.holders, source.kernels, timeline.labels, timeline.sampled] = rest;
-  for (const stack of stacks) report.stacks[stack.id] = stack;
   for (const kernel of report.kernels) for (const shape of kernel.shapes) shape.kernel = kernel;
   report.shapes = report.kernels.flatMap(({ shapes }) => shapes);
   report.shapes.sort((a, b) => (b.total_ns ?? 0) - (a.total_ns ?? 0));

@@ -183,6 +183,13 @@ export interface Frame {
   is_user: boolean;
 }
 
+export interface Stack {
+  id: number;
+  site: string | null;
+  /** Indexes of the frames, innermost first. */
+  frames: number[];
+}
+
 export interface SourceCounts {
   stall_samples: number;
   stalls: Record<string, number>;
@@ -343,7 +350,7 @@ export interface Report {
     allocations: ManagedAllocation[];
   };
   frames: Frame[];
-  stacks: Record<number, { site: string | null; frames: number[] } | undefined>;
+  stacks: Map<number, Stack>;
   /** For each node: its kind, id, depth, events and time; see analyzer/flame.h. */
   flames: Record<"own" | "all", any[]>;
   source: {

@@ -147,7 +147,7 @@ export function chart(context, options) {
           {
             ...axis(options.xUnit),
             size: 28,
-            space: options.binary ? 44 : 70,
+            space: options.xUnit === "count" ? 44 : 70,
             ...(options.binary && { incrs: POWERS_OF_TWO }),
             ...(logarithmic && {
               splits: (_, index, low, high) => logarithmicSplits(low, high),

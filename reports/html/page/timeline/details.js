@@ -104,7 +104,7 @@ function spanTotals(model, [from, to]) {
   /** @typedef {{ title: string, label: Label, count: number, ns: number, bytes: number }} Total */
   /** @type {Map<string, Map<number, Total>>} */
   const byKind = new Map();
-  for (const { id, title } of model.timeline.tracks) {
+  for (const { id, title } of model.groups.flatMap(({ tracks }) => tracks)) {
     const totals = byKind.get(title) ?? new Map();
     byKind.set(title, totals);
     for (const { slices, starts, reach } of model.lanes[id])

@@ -95,7 +95,7 @@ function allocationCard(report, context, allocation) {
     allocation.advice && notice("plain", h("b", {}, "Fix: "), prose(allocation.advice)),
     mapped
       ? faultMap(context, report.unified, allocation, layer)
-      : remark("Only the allocations that cost most have a map."),
+      : remark("It had no faults or migrations to map."),
     mapped &&
       legend([
         h("span", { class: "muted" }, "Addresses run upwards, and time to the right."),

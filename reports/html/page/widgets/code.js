@@ -24,7 +24,7 @@ export function shapeLink(shape, target) {
 }
 
 /** @param {Report} report @param {number} stackId */
-export const siteOf = (report, stackId) => report.stacks[stackId]?.site ?? null;
+export const siteOf = (report, stackId) => report.stacks.get(stackId)?.site ?? null;
 
 /** @param {Frame} frame */
 export function placeOfFrame({ file, line, module }) {
@@ -62,7 +62,7 @@ function libraryItems(frames) {
  * @param {Report} report @param {number} stackId
  */
 export function stackList(report, stackId) {
-  const frames = report.stacks[stackId]?.frames.map((index) => report.frames[index]) ?? [];
+  const frames = report.stacks.get(stackId)?.frames.map((index) => report.frames[index]) ?? [];
   if (frames.length === 0) return h("p", { class: "muted" }, "No call stack was recorded.");
   /** @type {Frame[]} */
   const library = [];
@@ -79,7 +79,7 @@ export function stackList(report, stackId) {
 /** A site that opens to its call stack. @param {Report} report @param {number} stackId */
 export function siteWithStack(report, stackId, site = siteOf(report, stackId)) {
   const text = site ? h("code", {}, site) : h("span", { class: "muted" }, "Unknown site");
-  if (!report.stacks[stackId]?.frames.length) return text;
+  if (!report.stacks.get(stackId)?.frames.length) return text;
   const details = h("details", { class: "site" }, h("summary", {}, text));
   details.addEventListener("toggle", () => details.append(stackList(report, stackId)), {
     once: true,
