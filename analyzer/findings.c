@@ -3,6 +3,7 @@
 #include "analyzer/amount.h"
 #include "analyzer/names.h"
 #include "analyzer/rules/rule.h"
+#include "common/shell.h"
 
 static const struct rule *find_rule(const char *name) {
     const struct rule *rule = rule_table;
@@ -11,11 +12,21 @@ static const struct rule *find_rule(const char *name) {
     return rule;
 }
 
+/* It names the kernel, since CUPTI before 13.1 counts the sectors of only one. */
+static char *source_command(const char *mode, const char *kernel, const char *program) {
+    if (!mode)
+        return NULL;
+    AUTO_FREE char *name = kernel_short_name(kernel);
+    name[strcspn(name, "<")] = '\0';
+    AUTO_FREE char *options = SHELL_LINE("--source", mode, "--kernel", name);
+    return text_format("gpuprof run %s -- %s", options, program);
+}
+
 struct error *findings_load(sqlite3 *db, struct findings *findings) {
     QUERY(rows, db,
           "SELECT rule, subject, site, saving_ns, stake_ns, evidence, fix, function_id, shape_id,"
-          "  stack_id, allocation_id, 'gpuprof run --source ' || source_mode || ' -- ' ||"
-          "   coalesce((SELECT value FROM capture WHERE key = 'command'), 'PROGRAM')"
+          "  stack_id, allocation_id, source_mode,"
+          "  coalesce((SELECT value FROM capture WHERE key = 'command'), 'PROGRAM')"
           " FROM findings ORDER BY id");
     while (query_next(&rows)) {
         const char *name = query_text_or(&rows, 0, ""), *subject = query_text_or(&rows, 1, "");
@@ -36,7 +47,7 @@ struct error *findings_load(sqlite3 *db, struct findings *findings) {
             .shape_id = query_int(&rows, 8),
             .stack_id = query_int(&rows, 9),
             .allocation_id = query_int(&rows, 10),
-            .command = query_copy(&rows, 11),
+            .command = source_command(query_text(&rows, 11), subject, query_text_or(&rows, 12, "")),
         };
     }
     return query_finish(&rows);

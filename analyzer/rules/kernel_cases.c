@@ -103,8 +103,8 @@ static void place(struct candidate *candidate, const struct inquiry *inquiry,
         candidate->stack_id = shape->sites.items[0].stack_id;
     if (flaw != FLAW_COUNT) {
         candidate->site = flaw_site(inquiry, kernel->id, kernel->short_name, flaw);
-        candidate->source_mode =
-            source_worst_line(&inquiry->source, kernel->id, flaw) ? NULL : "memory";
+        if (!source_worst_line(&inquiry->source, kernel->id, flaw))
+            candidate->source_mode = flaw == FLAW_STALLS ? "stalls" : "memory";
     }
     candidate->site = candidate->site ?: text_copy(site_list_top(&shape->sites));
 }

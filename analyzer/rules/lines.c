@@ -49,7 +49,8 @@ void inquiry_judge_lines(struct inquiry *inquiry) {
         return;
     for (inquiry->rule = rule_table; inquiry->rule->name; inquiry->rule++) {
         enum source_flaw flaw = inquiry->rule->flaw;
-        if (!inquiry->rule->judge || flaw == FLAW_COUNT)
+        /* Every kernel stalls somewhere, so stalls alone show no flaw. */
+        if (!inquiry->rule->judge || flaw == FLAW_COUNT || flaw == FLAW_STALLS)
             continue;
         VEC_FOREACH (kernel, &inquiry->source.kernels) {
             AUTO_FREE char *name = kernel_short_name(kernel->name);

@@ -88,3 +88,22 @@ struct verdict rule_long_tail(const struct kernel_case *kernel) {
                   "from an atomic counter."),
     };
 }
+
+/* Plenty of warps, and every unit idle: they wait for something that no counter here sees. */
+struct verdict rule_stalled_warps(const struct kernel_case *kernel) {
+    const struct measurement *measurement = kernel->measurement;
+    double achieved = metric_of(kernel, METRIC_ACHIEVED_OCCUPANCY);
+    if (measurement->roofline.bound != BOUND_LATENCY ||
+        !(achieved >= 50 && measurement->roofline.busiest_pct < 15 &&
+          measurement->shape->occupancy.waves >= 1) ||
+        !has_long_blocks(measurement))
+        return NO_FLAW;
+    return (struct verdict){
+        parallel_saving(measurement, 4),
+        text_format("Its warps mostly wait: at an occupancy of %s, its busiest unit, %s, is at %s.",
+                    FORMATTED(UNIT_PERCENT, achieved), measurement->roofline.busiest_unit,
+                    FORMATTED(UNIT_PERCENT, measurement->roofline.busiest_pct)),
+        text_copy("If it makes atomic updates to few addresses, sum within each block in shared "
+                  "memory first; otherwise break the chain of loads or barriers that it waits on."),
+    };
+}

@@ -20,6 +20,7 @@
     X(low_occupancy, "Low occupancy", "occupancy", FLAW_COUNT, false)              \
     X(small_grid, "Grid too small", "occupancy", FLAW_COUNT, false)                \
     X(long_tail, "Long tail", "occupancy", FLAW_COUNT, false)                      \
+    X(stalled_warps, "Stalled warps", "roofline", FLAW_STALLS, false)              \
     X(fp64, "Double precision", "roofline", FLAW_COUNT, true)                      \
     X(no_tensor_cores, "No tensor cores", "roofline", FLAW_COUNT, true)
 

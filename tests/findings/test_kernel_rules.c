@@ -54,6 +54,9 @@ static const struct flawed_kernel kernels[] = {
     {"few warps that saturate DRAM", NULL, 0, {.registers = 255}, {STRIDED(16, 1)}},
     {"a quarter of the SMs", "small_grid", 0.75, {.blocks = 33}},
     {"one block too many", "long_tail", 0.5, {.blocks = 133, .threads = 1024, .registers = 64}},
+    {"full SMs that idle", "stalled_warps", 0.75, {},
+     {{COUNTER_OCCUPANCY, 90}, {COUNTER_DRAM_READ, 0.02 * DRAM_BYTES}}},
+    {"full SMs that work", NULL, 0, {}, {{COUNTER_OCCUPANCY, 90}, {COUNTER_DRAM_READ, 0.3 * DRAM_BYTES}}},
     {"doubles", "fp64", 0.5, {}, {{COUNTER_FP64_FMA, FP32_FMAS / 2}}},
     {"a plain product", "no_tensor_cores", 0.8, {}, {PRODUCT(0.4)}},
     {"a library's small product", "no_tensor_cores", 0.8, {"sm80_xmma_gemm"}, {PRODUCT(0.4)}},
@@ -165,7 +168,8 @@ static void a_finding_moves_to_the_kernels_line_once_that_is_known(void **state)
     (void)state;
     AUTO_CLOSE_DB sqlite3 *db = capture_of(kernels);
     FINDINGS(before, db);
-    assert_string_equal(before.list.items[0].command, "gpuprof run --source memory -- ./app");
+    assert_string_equal(before.list.items[0].command,
+                        "gpuprof run --source memory --kernel kernel -- ./app");
     assert_ok(db_execute(db, strided_line));
     FINDINGS(after, db);
     assert_int_equal(after.list.count, 1);

@@ -26,6 +26,7 @@ PAIRS = [
     Pair("low_occupancy", "occupancy_registers"),
     Pair("small_grid", "grid_size", "small", "even"),
     Pair("long_tail", "grid_size", "tail", "even"),
+    Pair("stalled_warps", "histogram"),
     Pair("fp64", "precision"),
     Pair("no_tensor_cores", "tensor_product"),
     Pair("pageable_copies", "copies", "pageable", "pinned", "chunk_copy"),

@@ -7,6 +7,7 @@ from harness import GpuTest, for_each, marked, place, profile, sample
 MIB = 1 << 20
 TAIL = (1, 4 << 16)  # What `ends_with` copies back.
 WORD = (1, 4)
+BINS = (1, 4 * 32)
 NONE = (0, 0)
 
 
@@ -84,6 +85,8 @@ SAMPLES = {
     "grid_size small": summed("sum_scrambled", 30),
     "grid_size tail": summed("sum_scrambled", 30),
     "grid_size even": summed("sum_scrambled", 30),
+    "histogram flawed": Expected({"count_globally": 20}, BINS, BINS, NONE, BINS),
+    "histogram fixed": Expected({"count_by_block": 20}, BINS, BINS, NONE, BINS),
     "precision flawed": counted_up(40, 8192, 8, "flops_fp64"),
     "precision fixed": counted_up(40, 8192),
     "copies pageable": chunked(1),

@@ -19,27 +19,29 @@ def first(lines):
 
 
 class Source(GpuTest):
-    def memory(self, name, *arguments):
-        run = profile(f"source_{name}", sample(name, *arguments), MEMORY)
+    def memory(self, kernel, name, *arguments):
+        """As a finding words the command, since CUPTI 13.0 counts only one kernel."""
+        run = profile(f"source_{name}", sample(name, *arguments), [*MEMORY, "--kernel", kernel])
         self.succeeded(run)
         return run
 
     def test_strided_load(self):
-        run = self.memory("strided_copy")
+        run = self.memory("copy_field", "strided_copy")
         (line,) = marked("strided_copy.cu", "strided_load")
         sectors, ideal = (lines_by(run, "copy_field", m) for m in ("sectors", "ideal_sectors"))
         self.equal("first line", first(sectors), line)
         self.equal("sectors", sectors.get(line), 100 * 32 * WARPS)
         self.equal("launches", run.launches("copy_field"), 100)
         self.equal("ideal sectors", ideal.get(line), sectors.get(line, 0) / 8)
-        self.between("other kernel's lines", len(lines_by(run, "fill_modulo", "sectors")), 1)
+        
 
     def test_conflicting_access(self):
-        lines = lines_by(self.memory("transpose", "tiled"), "transpose_tiled", "shared_wavefronts")
+        run = self.memory("transpose_tiled", "transpose", "tiled")
+        lines = lines_by(run, "transpose_tiled", "shared_wavefronts")
         self.among("first line", first(lines), marked("transpose.cu", "conflicting_load"))
 
     def test_divergent_branch(self):
-        lines = lines_by(self.memory("reduction"), "sum_series", "divergent_branches")
+        lines = lines_by(self.memory("sum_series", "reduction"), "sum_series", "divergent_branches")
         self.among("first line", first(lines), marked("reduction.cu", "divergent_branch"))
 
     def test_stalls_of_every_kernel(self):
@@ -69,12 +71,16 @@ class Source(GpuTest):
         self.equal("sectors", sum(lines_by(run, "read_strided", "sectors").values()), 2 * 2**23)
 
     def test_graphs_captures_and_resets(self):
-        run = profile("source_hazards", program("source_hazards"), MEMORY)
+        need("--other-cupti", settings.other_cupti)
+        options = [*MEMORY, "--cupti", settings.other_cupti]
+        run = profile("source_hazards", program("source_hazards"), options)
         self.succeeded(run)
         for kernel in ("in_graph", "before_reset", "after_reset"):
             self.equal(
                 f"sectors of {kernel}", sum(lines_by(run, kernel, "sectors").values()), 3 * 32
             )
+
+    def test_stalls_in_graphs_captures_and_resets(self):
         run = profile("stalls_hazards", program("source_hazards"), STALLS)
         self.whole(run)
         for kernel in ("in_graph", "before_reset", "after_reset"):
