@@ -36,8 +36,9 @@ static char *describe(const struct unified_allocation *first, const struct unifi
     AUTO_FREE char *what =
         text_format("the managed allocation in %s%s", site_or_unknown(first->site), more ?: "");
     AUTO_FREE char *cost =
-        text_format("kernels wait %s and the host %s", FORMATTED(UNIT_NS, sum->stall_ns),
-                    FORMATTED(UNIT_NS, sum->host_stall_ns));
+        text_format("kernels wait %s%s%s", FORMATTED(UNIT_NS, sum->stall_ns),
+                    sum->host_stall_ns ? " and the host " : "",
+                    sum->host_stall_ns ? FORMATTED(UNIT_NS, sum->host_stall_ns) : "");
     if (bouncing)
         return text_format("%s of %s go back and forth, moving %s in all; %s.",
                            FORMATTED(UNIT_BYTES, sum->bouncing_bytes), what,

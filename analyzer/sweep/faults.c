@@ -13,6 +13,10 @@
 #define CPU_FAULT_NS 60000
 #define CPU_MAPPED_BYTES_PER_NS 3
 
+/* Fewer moves than this may lack their fault only because it fell outside the window. */
+#define FEW_ORPHANS 16
+#define ORPHANS_NOTICE "The driver dropped records of GPU page faults"
+
 struct running_kernel {
     int64_t id, device, stack, start_ns, end_ns;
 };
@@ -21,7 +25,7 @@ struct process {
     /* In order of their start: those that had not ended when the latest on their device began. */
     VEC(struct running_kernel) kernels;
     VEC(struct event_row) strays; /* GPU faults that may belong to a kernel yet to start. */
-    int64_t stalled_until_ns, host_stalled_until_ns;
+    int64_t faulted_until_ns, stalled_until_ns, host_stalled_until_ns;
     /* The latest CPU fault, and what it has brought so far. */
     int64_t cpu_fault_ns, cpu_fault_stack, cpu_fault_bytes;
 };
@@ -30,6 +34,8 @@ struct faults {
     const struct actors *actors;
     struct process *processes;
     struct traffic *traffic;
+    sqlite3 *db;
+    int64_t orphans;
     struct query update;
     /* Neighbouring rows mostly share their kernel, and are updated at once. */
     int64_t first_id, last_id, launch_id;
@@ -38,6 +44,7 @@ struct faults {
 struct faults *faults_create(sqlite3 *db, const struct actors *actors) {
     struct faults *faults = NEW(struct faults, 1);
     faults->actors = actors;
+    faults->db = db;
     faults->processes = NEW(struct process, actors->process_count);
     faults->traffic = traffic_create(db);
     faults->update = query_prepare(
@@ -75,6 +82,30 @@ static bool on_demand(const struct event_row *row) {
     return row->unified.event == UNIFIED_MIGRATION && row->unified.cause != CAUSE_USER;
 }
 
+/* A move that a GPU fault caused lies within that fault, unless the driver's queue of fault records
+ * overflowed, which CUPTI does not report. */
+static bool is_orphan(const struct process *process, const struct event_row *row) {
+    return row->unified.event == UNIFIED_MIGRATION && row->unified.cause == CAUSE_FAULT &&
+           row->unified.direction == DIRECTION_HTOD && row->start_ns > process->faulted_until_ns;
+}
+
+static int64_t kernel_stall_ns(struct faults *faults, struct process *process,
+                               const struct event_row *row, const struct running_kernel *kernel) {
+    int64_t start_ns = row->start_ns;
+    if (is_orphan(process, row)) {
+        faults->orphans++;
+        if (start_ns - process->stalled_until_ns < NEAR_NS)
+            start_ns = process->stalled_until_ns;
+    } else if (row->unified.event == UNIFIED_GPU_FAULT ||
+               row->unified.event == UNIFIED_THROTTLING) {
+        process->faulted_until_ns = most(process->faulted_until_ns, row->end_ns);
+    } else {
+        return 0;
+    }
+    return fresh_ns(&process->stalled_until_ns, most(start_ns, kernel->start_ns),
+                    least(row->end_ns, kernel->end_ns));
+}
+
 static void settle(struct faults *faults, struct process *process, const struct event_row *row,
                    const struct running_kernel *kernel, int64_t host_stall_ns) {
     struct traffic_event event = {.row = row,
@@ -90,10 +121,7 @@ static void settle(struct faults *faults, struct process *process, const struct 
         faults->last_id = row->id;
         event.launch_id = kernel->id;
         event.stack = kernel->stack;
-        if (row->unified.event == UNIFIED_GPU_FAULT || row->unified.event == UNIFIED_THROTTLING)
-            event.stall_ns =
-                fresh_ns(&process->stalled_until_ns, most(row->start_ns, kernel->start_ns),
-                         least(row->end_ns, kernel->end_ns));
+        event.stall_ns = kernel_stall_ns(faults, process, row, kernel);
     }
     traffic_add(faults->traffic, &event);
 }
@@ -172,10 +200,22 @@ int64_t faults_add_event(struct faults *faults, const struct event_row *row) {
                : most(row->end_ns, process->host_stalled_until_ns);
 }
 
+static struct error *note_orphans(const struct faults *faults) {
+    TRY(db_execute(faults->db, "DELETE FROM notices WHERE message LIKE '" ORPHANS_NOTICE "%'"));
+    if (faults->orphans < FEW_ORPHANS)
+        return NULL;
+    return DB_RUN(faults->db,
+                  "INSERT INTO notices VALUES(printf('" ORPHANS_NOTICE ": %,d moves of pages lack"
+                  " the fault that caused them. So the count of faults is too low; the time that"
+                  " kernels lost is taken from the moves.', ?))",
+                  DB_INT(faults->orphans));
+}
+
 struct error *faults_store(struct faults *faults) {
     for (int64_t id = 0; id < faults->actors->process_count; id++)
         settle_strays(faults, &faults->processes[id]);
     flush_updates(faults);
     TRY(query_finish(&faults->update));
+    TRY(note_orphans(faults));
     return traffic_store(faults->traffic);
 }

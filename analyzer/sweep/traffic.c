@@ -159,6 +159,10 @@ static void touch(struct block *block, const struct traffic_event *event) {
         amount_add(&toucher->faults, row->unified.value);
         amount_add(&toucher->write_faults, row->unified.is_write ? row->unified.value : 0);
         amount_add(&toucher->stall_ns, event->stall_ns);
+    } else if (event->stall_ns) {
+        amount_add(
+            &find_toucher(block, UNIFIED_GPU_FAULT, event->stack, event->launch_id)->stall_ns,
+            event->stall_ns);
     } else if (event->host_stall_ns) {
         amount_add(&find_toucher(block, UNIFIED_CPU_FAULT, event->host_stack, 0)->stall_ns,
                    event->host_stall_ns);

@@ -96,9 +96,29 @@ static void a_fault_belongs_to_the_nearest_kernel_of_its_process(void **state) {
     assert_string_equal(query_text(&row, 0), "11133-");
 }
 
+static void moves_stand_in_for_faults_that_the_driver_dropped(void **state) {
+    (void)state;
+    SCRIPT(run);
+    add_block(&run, 1);
+    script_launch(&run, "launch", 50 * MS);
+    for (int64_t i = 0; i < 40; i++)
+        fault(&run, 1, UNIFIED_GPU_FAULT, run.gpu_ns - 45 * MS + i * MS, MS - 5);
+    assert_ok(
+        db_execute(run.db, "DELETE FROM unified_events WHERE event <> 'migration' AND id > 20"));
+    script_finish(&run);
+    CLEANUP(unified_clear) struct unified unified = {0};
+    assert_ok(unified_load(run.db, &unified));
+    assert_int_equal(unified.totals.traffic.gpu_faults, 10 * 3);
+    assert_in_range(unified.totals.traffic.stall_ns, 39 * MS, 40 * MS);
+    QUERY(notice, run.db, "SELECT message FROM notices");
+    assert_true(query_next(&notice));
+    assert_contains(query_text(&notice, 0), "30 moves of pages lack");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_round_trip_wants_a_prefetch),
+        cmocka_unit_test(moves_stand_in_for_faults_that_the_driver_dropped),
         cmocka_unit_test(repeated_round_trips_are_thrashing),
         cmocka_unit_test(a_fault_belongs_to_the_nearest_kernel_of_its_process),
     };
