@@ -5,7 +5,7 @@
 
 #include "common/alloc.h"
 
-enum { MAX_CHOICES = 4, MAX_METRICS = 2 * CHANNEL_COUNT };
+enum { MAX_CHOICES = 5, MAX_METRICS = 2 * CHANNEL_COUNT };
 
 #define PERCENT ".avg.pct_of_peak_sustained_elapsed"
 /* Hopper and Blackwell fit far more into one pass when asked under their triage names. */
@@ -24,9 +24,11 @@ static const struct {
 } recipes[CHANNEL_COUNT] = {
     [CHANNEL_SM_ACTIVE] = {NEED_ALWAYS,
                            {TPC "sm__cycles_active" PERCENT, "sm__cycles_active" PERCENT}},
-    /* Not the triage group's tpc__warps_active_realtime: on GH100 it reads 13% for a true 88%. */
+    /* On GH100, tpc__warps_active_realtime reads far too low, and sm__warps_active beside the pipes
+       gives more records than a core can decode. */
     [CHANNEL_WARPS] = {NEED_ALWAYS,
-                       {"sm__warps_active" PERCENT, "sm__warps_active_realtime" PERCENT}},
+                       {TPC "tpc__warps_active_shader_cs_realtime" PERCENT,
+                        "sm__warps_active_realtime" PERCENT, "sm__warps_active" PERCENT}},
     [CHANNEL_DRAM_READ] = {NEED_ALWAYS, {"dram__bytes_read.sum", "dram__bytes_op_read.sum"}},
     [CHANNEL_DRAM_WRITE] = {NEED_ALWAYS, {"dram__bytes_write.sum", "dram__bytes_op_write.sum"}},
     [CHANNEL_L2] = {NEED_ALWAYS, {"lts__t_bytes.sum"}},
@@ -44,10 +46,12 @@ static const struct {
                      {TPC "sm__inst_executed_pipe_fma_realtime" PERCENT,
                       TPC "sm__pipe_fma_cycles_active_realtime" PERCENT,
                       "sm__inst_executed_pipe_fma_realtime" PERCENT,
-                      "sm__pipe_fma_cycles_active" PERCENT}},
+                      "sm__pipe_fma_cycles_active" PERCENT,
+                      "SM_C.TriageSCG.smsp__inst_executed_pipe_fma" PERCENT}},
     [CHANNEL_FP64] = {NEED_OFTEN,
                       {TPC "sm__pipe_fp64_cycles_active_realtime" PERCENT,
-                       "sm__pipe_fp64_cycles_active" PERCENT}},
+                       "sm__pipe_fp64_cycles_active" PERCENT,
+                       "sm__inst_executed_pipe_fp64" PERCENT}},
     [CHANNEL_INSTRUCTIONS] = {NEED_ONCE,
                               {TPC "sm__inst_executed_realtime.sum",
                                "sm__inst_executed_realtime.sum"}},

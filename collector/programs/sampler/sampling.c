@@ -90,6 +90,8 @@ static struct error *run_session(struct state *state, bool *go_on) {
         TRY(session_drain(session, recorder, &overflowed));
         if (overflowed || !*go_on) {
             recorder_interrupt(recorder, GAP_OVERFLOW);
+            if (overflowed && !*go_on)
+                recorder_close_gap(recorder, clock_now_ns());
             slow_down(state, 1.25);
             return NULL;
         }

@@ -13,6 +13,8 @@ enum {
     IMAGE_SAMPLES = 640,
     CLEAR_AT_SAMPLES = 256,
     DRAIN_SAMPLES = 100,
+    /* Every 4 s CUPTI sets its clock against the GPU's anew. */
+    CLOCK_SLIP_NS = 20000,
 };
 
 struct session {
@@ -96,14 +98,14 @@ static struct error *read_sample(struct session *session, size_t index, struct r
     if (info.endTimestamp <= info.startTimestamp || info.endTimestamp <= session->last_end)
         return NULL;
     /* The first sample, and the first after a loss, holds counts from before its start. */
-    bool follows = info.startTimestamp == session->last_end;
+    uint64_t start = session->last_end;
     session->last_end = info.endTimestamp;
-    if (!follows)
+    if (llabs((int64_t)(info.startTimestamp - start)) > CLOCK_SLIP_NS)
         return NULL;
 
     struct record_sample sample = {
         .metric_set = session->plan.set_number,
-        .start_ns = (int64_t)info.startTimestamp + session->clock_offset_ns,
+        .start_ns = (int64_t)start + session->clock_offset_ns,
         .end_ns = (int64_t)info.endTimestamp + session->clock_offset_ns,
     };
     if (!index && session->first_is_torn) {

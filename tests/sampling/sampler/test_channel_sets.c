@@ -17,13 +17,14 @@ static void each_chip_samples_every_channel_in_a_few_sets(void **state) {
             assert_ok(channel_set_create(chips[i], NULL, covered, &set));
             if (!set)
                 break;
-            print_message("%s set %d: %05x\n", chips[i], sets, set->channels);
+
             assert_true(sets < 6);
             assert_int_equal(set->metrics->passes, 1);
             assert_int_equal(set->channels & timeline, timeline);
             covered |= set->channels;
         }
-        assert_int_equal(covered, (1U << CHANNEL_COUNT) - 1);
+        /* Before Hopper, the sectors of loads need more than one pass. */
+        assert_int_equal(covered | (i < 2) << CHANNEL_LOAD_SECTORS, (1U << CHANNEL_COUNT) - 1);
     }
 }
 
