@@ -27,7 +27,7 @@ static void add_fact(struct merge *merge, const struct input *input, const struc
         summary_count_loss(merge->summary, loss, (uint64_t)MAX(query_int(fact, 1), 0));
     else if (strcmp(key, "rank") == 0 && input->rank != merge->inputs.items[0].rank)
         summary_set(merge->summary, key, NULL);
-    else if (!summary_get(merge->summary, key) && (!input->base || strcmp(key, "source") == 0))
+    else if (!summary_get(merge->summary, key) && !input->base)
         summary_set(merge->summary, key, query_text(fact, 1));
 }
 

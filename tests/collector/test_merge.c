@@ -119,7 +119,7 @@ static void modes_of_one_program_count_time_once(void **state) {
                 " USING (shape_id) WHERE method = 'exact'",
                 "5|0");
     assert_rows(db, FACT("start_unix_ns"), "4000000000");
-    assert_rows(db, FACT("source"), "stalls");
+    assert_rows(db, FACT("source"), "");
 }
 
 static void refuses_what_would_lose_or_double_data(void **state) {
