@@ -10,13 +10,19 @@ here=$(dirname "$(realpath "$0")")
 programs=$1 out=$2 runs=${3:-9}
 options=("${@:4}")
 mkdir -p "$out"
+export GPU_TURN=$out/turn
+touch "$GPU_TURN"
+
+run() {
+    local name=$1
+    shift
+    timeout 300 gpuprof run --force --no-html -o "$out/$name.db" "${options[@]}" "$@" \
+        >"$out/$name.log" 2>&1
+    echo "$name: status $?, after $SECONDS s"
+}
 
 record() {
-    local name=$1 began=$SECONDS
-    shift
-    timeout 60 gpuprof run --force --no-html -o "$out/$name.db" "${options[@]}" "$@" \
-        >"$out/$name.log" 2>&1
-    echo "$name: status $?, $((SECONDS - began)) s"
+    (flock 9 && run "$@" 9<&-) 9<"$GPU_TURN"
 }
 
 # Programs take turns, so that the runs of each are spread over the card's warming up.
@@ -28,9 +34,9 @@ for ((n = 1; n <= runs; n++)); do
     ((n % 3 == 1)) && counters=auto
     if ((n % 3 != 0)); then
         record "managed.same.$n" "$programs/managed"
-        record "train.same.$n" --counters "$counters" python3 "$here/train.py"
+        run "train.same.$n" --counters "$counters" python3 "$here/train.py" &
     else
-        record "train.slow.$n" --counters off python3 "$here/train.py" slow
+        run "train.slow.$n" --counters off python3 "$here/train.py" slow &
     fi
     if ((n % 2 == 1)); then
         record "pipeline.slow-compute.$n" --counters "$counters" "$programs/pipeline" 200 slow-compute
@@ -43,3 +49,4 @@ for ((n = 1; n <= runs; n++)); do
         record "pipeline.spill.$n" "$programs/pipeline_spill" 200
     fi
 done
+wait

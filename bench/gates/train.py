@@ -1,5 +1,7 @@
 """A PyTorch training loop. With the argument `slow`, one of its kernels takes about 5% longer."""
 
+import fcntl
+import os
 import sys
 
 import torch
@@ -8,6 +10,8 @@ STEPS = 80
 
 
 def main() -> None:
+    # Runs import PyTorch side by side, and then take turns on the GPU until they exit.
+    fcntl.flock(os.open(os.environ["GPU_TURN"], os.O_RDONLY), fcntl.LOCK_EX)
     torch.manual_seed(0)
     model = torch.nn.TransformerEncoderLayer(512, 8, 2048, batch_first=True, device="cuda")
     batch = torch.randn(16, 256, 512, device="cuda")
