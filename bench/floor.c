@@ -1,6 +1,7 @@
 /* The least that any CUPTI tracer costs: it turns on kernel, copy and memset records and throws
  * them away. Name it in CUDA_INJECTION64_PATH. With FLOOR_CALLBACKS set it also has CUPTI call an
- * empty function around each launch, which any tracer that takes call stacks must. */
+ * empty function around each launch, which any tracer that takes call stacks must, and turns on the
+ * records of page faults and migrations. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include "common/vec.h"
 #include "gpu/cupti.h"
 #include "gpu/driver.h"
+#include "gpu/unified_records.h"
 
 enum { BUFFER_BYTES = 4 << 20 };
 
@@ -33,15 +35,27 @@ static void discard_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, 
     pthread_mutex_unlock(&spare_lock);
 }
 
+/* A floor that traced nothing would pass for a very cheap one, so failure ends the program. */
+static void insist(struct error *error) {
+    if (!error)
+        return;
+    fprintf(stderr, "floor: %s\n", error->message);
+    _Exit(EXIT_FAILURE);
+}
+
 static void ignore_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                         const void *call) {
-    (void)user, (void)domain, (void)id, (void)call;
+    (void)user, (void)id, (void)call;
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+        insist(unified_records_start());
 }
 
 static struct error *hook_launches(void) {
     CUpti_SubscriberHandle subscriber;
     CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API;
     TRY(CUPTI_CALL(Subscribe, &subscriber, ignore_call, NULL));
+    TRY(CUPTI_CALL(EnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                   CUPTI_CBID_RESOURCE_CONTEXT_CREATED));
     TRY(CUPTI_CALL(EnableCallback, 1, subscriber, domain, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel));
     return CUPTI_CALL(EnableCallback, 1, subscriber, domain,
                       CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx);
@@ -64,12 +78,7 @@ static struct error *start(void) {
 
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
-/* A floor that traced nothing would pass for a very cheap one, so failure ends the program. */
 int InitializeInjection(void) {
-    struct error *error = start();
-    if (error) {
-        fprintf(stderr, "floor: %s\n", error->message);
-        _Exit(EXIT_FAILURE);
-    }
+    insist(start());
     return 1;
 }

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BARE, FLOOR, TORCH_PROFILER, PROTON = "bare", "floor", "torch.profiler", "proton"
-HOOKED_FLOOR = "floor with callbacks"
+HOOKED_FLOOR = "full floor"
 TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
 
 

@@ -32,8 +32,8 @@ struct call_table *call_table_create(void (*forget)(void *context, struct call *
 void call_table_destroy(struct call_table *table) {
     if (!table)
         return;
-    MAP_FOREACH(struct call, call, &table->late)
-    table->forget(table->context, call);
+    MAP_FOREACH (struct call, call, &table->late)
+        table->forget(table->context, call);
     map_clear(&table->late);
     for (int64_t id = MAX(table->lowest, table->highest - RECENT_CALLS + 1); id <= table->highest;
          id++)
@@ -48,7 +48,7 @@ int64_t call_table_unwrap(struct call_table *table, uint32_t correlation) {
 
 /* Forgets the oldest late calls until `count` are left. */
 static void shrink_late(struct call_table *table, size_t count, bool only_with_work) {
-    MAP_FOREACH(struct call, call, &table->late) {
+    MAP_FOREACH (struct call, call, &table->late) {
         if (map_count(&table->late) <= count)
             break;
         if (call->has_work || !only_with_work) {

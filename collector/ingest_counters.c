@@ -87,7 +87,7 @@ static const char *ordinals_of(struct ingest *ingest, const struct measurement *
 
 void measurements_finish(struct spool *spool) {
     struct ingest *ingest = spool->ingest;
-    MAP_FOREACH(struct measurement, measurement, &spool->measurements) {
+    MAP_FOREACH (struct measurement, measurement, &spool->measurements) {
         int64_t id = ++ingest->last_measurement;
         const struct reading *lead = &measurement->readings[COUNTER_DURATION];
         ROWS_ADD(ingest->rows.measurements, id, measurement->shape, launch_of(spool, lead),

@@ -178,7 +178,7 @@ static void write_shapes(struct ingest *ingest) {
         "cluster_y, cluster_z, registers, static_shared_bytes, dynamic_shared_bytes, local_bytes, "
         "carveout_pct, cache_config, shared_config_bytes, max_active_clusters, cooperative, "
         "skip_reason");
-    MAP_FOREACH(struct shape, shape, &ingest->shapes) {
+    MAP_FOREACH (struct shape, shape, &ingest->shapes) {
         const struct shape_key *key = map_key(shape);
         ROWS_ADD(rows, shape->id, key->name, key->device, key->grid[0], key->grid[1], key->grid[2],
                  key->block[0], key->block[1], key->block[2], cell_nonzero(key->cluster[0]),

@@ -109,8 +109,8 @@ void read_unified(struct spool *spool, const void *record) {
 }
 
 void memory_finish(struct spool *spool) {
-    MAP_FOREACH(struct block, block, &spool->memory->live)
-    write_block(spool, block, CELL_NULL, CELL_NULL);
+    MAP_FOREACH (struct block, block, &spool->memory->live)
+        write_block(spool, block, CELL_NULL, CELL_NULL);
     map_clear(&spool->memory->live);
     managed_blocks_destroy(spool->memory->managed);
     free(spool->memory);

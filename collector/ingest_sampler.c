@@ -168,7 +168,7 @@ static void finish(void *opaque) {
     static const char *const tables[] = {"device_samples", "sample_gaps", "device_constants",
                                          "device_readings"};
     struct sampler_ingest *state = opaque;
-    MAP_FOREACH(struct sampled_gpu, gpu, &state->gpus) {
+    MAP_FOREACH (struct sampled_gpu, gpu, &state->gpus) {
         int64_t device = find_device(state, gpu);
         for (size_t i = 0; i < COUNT_OF(tables); i++) {
             AUTO_FREE char *sql =

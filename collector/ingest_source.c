@@ -175,16 +175,16 @@ static void store_text(struct query *insert, struct source_file *file) {
 static void finish(void *state) {
     struct source_ingest *source = state;
     QUERY(insert, ingest_db(source->ingest), "INSERT INTO source_text VALUES(?, ?, ?)");
-    MAP_FOREACH(struct source_file, file, &source->files)
-    store_text(&insert, file);
+    MAP_FOREACH (struct source_file, file, &source->files)
+        store_text(&insert, file);
     ingest_check(source->ingest, query_finish(&insert));
 }
 
 static void destroy(void *state) {
     struct source_ingest *source = state;
-    MAP_FOREACH(struct spool_instructions, known, &source->spools)
-    forget_spool(source, known);
-    MAP_FOREACH(struct source_file, file, &source->files) {
+    MAP_FOREACH (struct spool_instructions, known, &source->spools)
+        forget_spool(source, known);
+    MAP_FOREACH (struct source_file, file, &source->files) {
         free(file->text);
         VEC_FREE(&file->lines);
         VEC_FREE(&file->named_lines);

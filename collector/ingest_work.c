@@ -214,8 +214,8 @@ void read_call(struct spool *spool, const void *record) {
 }
 
 void work_finish(struct work *work) {
-    MAP_FOREACH(work_list, list, &work->early)
-    release_early(work, list, NULL);
+    MAP_FOREACH (work_list, list, &work->early)
+        release_early(work, list, NULL);
     call_table_destroy(work->calls);
     map_clear(&work->streams);
     free(work);

@@ -29,7 +29,7 @@ struct stacks *stacks_create(struct ingest *ingest, const char *sysroot) {
 }
 
 static void clear_locations(struct map *locations) {
-    MAP_FOREACH(struct location, location, locations) {
+    MAP_FOREACH (struct location, location, locations) {
         VEC_FOREACH (frame, &location->frames) {
             free(frame->symbol);
             free(frame->function);
@@ -46,8 +46,8 @@ void stacks_destroy(struct stacks *stacks) {
     symbolizer_destroy(stacks->symbolizer);
     clear_locations(&stacks->native_locations);
     clear_locations(&stacks->python_locations);
-    MAP_FOREACH(struct binary, binary, &stacks->binaries)
-    binary_close(binary);
+    MAP_FOREACH (struct binary, binary, &stacks->binaries)
+        binary_close(binary);
     map_clear(&stacks->binaries);
     map_clear(&stacks->stacks);
     map_clear(&stacks->kernels);
@@ -157,7 +157,7 @@ static int64_t write_frame(struct stacks *stacks, struct rows *rows, struct fram
 static void notice_binaries(struct stacks *stacks, enum binary_state state, const char *problem) {
     AUTO_FREE char *names = text_copy("");
     size_t count = 0;
-    MAP_FOREACH(struct binary, binary, &stacks->binaries) {
+    MAP_FOREACH (struct binary, binary, &stacks->binaries) {
         if (binary->state != state || binary->role == ROLE_GENERATED || ++count > NAMED_BINARIES)
             continue;
         AUTO_FREE char *before = names;

@@ -21,8 +21,8 @@ struct summary *summary_create(void) {
 void summary_destroy(struct summary *summary) {
     if (!summary)
         return;
-    MAP_FOREACH(char *, value, &summary->facts)
-    free(*value);
+    MAP_FOREACH (char *, value, &summary->facts)
+        free(*value);
     map_clear(&summary->facts);
     map_clear(&summary->notices);
     free(summary->incomplete_reason);
@@ -80,12 +80,12 @@ struct error *summary_write(struct summary *summary, sqlite3 *db) {
           "INSERT OR REPLACE INTO capture "
           "SELECT ?1, iif(CAST(CAST(?2 AS INTEGER) AS TEXT) = ?2, CAST(?2 AS INTEGER), ?2) "
           "WHERE ?2 IS NOT NULL");
-    MAP_FOREACH(char *, value, &summary->facts)
-    QUERY_RUN(&facts, DB_TEXT(map_key(value)), DB_TEXT(*value));
+    MAP_FOREACH (char *, value, &summary->facts)
+        QUERY_RUN(&facts, DB_TEXT(map_key(value)), DB_TEXT(*value));
     TRY(query_finish(&facts));
     QUERY(notices, db,
           "INSERT OR IGNORE INTO notices SELECT ?1 WHERE ?2 IS NULL OR ?1 NOT IN (?2, ?2 || '.')");
-    MAP_FOREACH(void, notice, &summary->notices)
-    QUERY_RUN(&notices, DB_TEXT(map_key(notice)), DB_TEXT(summary->incomplete_reason));
+    MAP_FOREACH (void, notice, &summary->notices)
+        QUERY_RUN(&notices, DB_TEXT(map_key(notice)), DB_TEXT(summary->incomplete_reason));
     return query_finish(&notices);
 }

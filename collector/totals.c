@@ -68,7 +68,7 @@ void totals_destroy(struct totals *totals) {
 }
 
 static void write_launch_sums(struct totals *totals) {
-    MAP_FOREACH(struct sum, sum, &totals->launch_sums) {
+    MAP_FOREACH (struct sum, sum, &totals->launch_sums) {
         const struct launch_key *key = map_key(sum);
         ROWS_ADD(totals->launch_rows, key->shape, key->origin, sum->count, sum->total_ns);
         totals->shapes.items[key->shape - 1].recent_sum = NULL;
@@ -77,7 +77,7 @@ static void write_launch_sums(struct totals *totals) {
 }
 
 static void write_transfer_sums(struct totals *totals) {
-    MAP_FOREACH(struct sum, sum, &totals->transfer_sums) {
+    MAP_FOREACH (struct sum, sum, &totals->transfer_sums) {
         const struct transfer_key *key = map_key(sum);
         ROWS_ADD(totals->transfer_rows, key->origin, key->device,
                  cell_text(direction_words[key->direction]), key->pageable, key->size_class,

@@ -16,6 +16,7 @@
 
 struct search {
     struct error *(*adopt)(void *library);
+    const char *directory;
     struct error *refusal; /* The first. */
     int major;
 };
@@ -91,8 +92,6 @@ static bool try_path(struct search *search) {
 
 static bool try_everywhere(struct search *search) {
     static const char *const roots[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"};
-    if (try_beside_runtime(search))
-        return true;
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (try_under(search, getenv(roots[i]), LAYOUTS))
             return true;
@@ -111,15 +110,28 @@ static int newest_usable_major(void) {
     return version && version < 13000 ? 12 : 13;
 }
 
+static bool try_directory(struct search *search) {
+    return try_under(search, search->directory, LAYOUTS);
+}
+
+static bool try_each_major(struct search *search, bool (*try_place)(struct search *search)) {
+    for (search->major = newest_usable_major(); search->major >= 12; search->major--)
+        if (try_place(search))
+            return true;
+    return false;
+}
+
 struct error *cupti_search(const char *directory, struct error *(*adopt)(void *library)) {
-    struct search search = {.adopt = adopt};
+    struct search search = {adopt, directory};
     struct loaded copy = {.prefix = "libcupti"};
-    bool found = false;
-    if (!directory && dl_iterate_phdr(match_loaded, &copy))
+    bool found;
+    if (directory)
+        found = try_each_major(&search, try_directory);
+    else if (dl_iterate_phdr(match_loaded, &copy))
         found = try_library(&search, copy.path);
     else
-        for (search.major = newest_usable_major(); search.major >= 12 && !found; search.major--)
-            found = directory ? try_under(&search, directory, LAYOUTS) : try_everywhere(&search);
+        found =
+            try_each_major(&search, try_beside_runtime) || try_each_major(&search, try_everywhere);
     if (found) {
         error_destroy(search.refusal);
         return NULL;
@@ -131,6 +143,6 @@ struct error *cupti_search(const char *directory, struct error *(*adopt)(void *l
             ERROR_INPUT, "%s holds no libcupti.so.13 or .12 that this driver can use", directory);
     return error_create(ERROR_OTHER,
                         "CUPTI was not found; install it (the CUDA toolkit, `pip install "
-                        "nvidia-cuda-cupti` or conda's cuda-cupti), or name its folder "
+                        "nvidia-cuda-cupti` or conda's cuda-cupti-dev), or name its folder "
                         "with --cupti DIR");
 }

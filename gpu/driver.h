@@ -6,22 +6,26 @@
 #include "common/error.h"
 
 /* Never NULL once the driver is loaded. cuda.h maps some names to versioned symbols. */
-#define DRIVER_FUNCTIONS(X)                                                                        \
-    X(cuInit)                                                                                      \
-    X(cuDriverGetVersion)                                                                          \
-    X(cuGetErrorName)                                                                              \
-    X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetUuid) X(cuDeviceTotalMem)                  \
-        X(cuDeviceGetAttribute) X(cuDeviceGetMemPool) X(cuDevicePrimaryCtxRetain)                  \
-            X(cuDevicePrimaryCtxRelease) X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) \
-                X(cuCtxPopCurrent) X(cuEventCreate) X(cuEventQuery) X(cuEventDestroy)              \
-                    X(cuStreamIsCapturing) X(cuMemPoolGetAttribute) X(cuPointerGetAttribute)
+#define DRIVER_FUNCTIONS(X)                                                        \
+    X(cuInit)                                                                      \
+    X(cuDriverGetVersion)                                                          \
+    X(cuGetErrorName)                                                              \
+    X(cuDeviceGetCount)                                                            \
+    X(cuDeviceGetName)                                                             \
+    X(cuDeviceGetUuid)                                                             \
+    X(cuDeviceTotalMem)                                                            \
+    X(cuDeviceGetAttribute)                                                        \
+    X(cuDeviceGetMemPool) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) \
+        X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuEventCreate) X(cuEventQuery)    \
+            X(cuStreamIsCapturing) X(cuMemPoolGetAttribute) X(cuPointerGetAttribute)
 
 /* NULL where the driver lacks them. */
-#define DRIVER_RECENT_FUNCTIONS(X)                                                               \
-    X(cuCtxRecordEvent)                                                                          \
-    X(cuFuncGetParamInfo)                                                                        \
-    X(cuKernelGetParamInfo) X(cuFuncGetAttribute) X(cuKernelGetAttribute) X(cuKernelGetFunction) \
-        X(cuFuncGetName) X(cuKernelGetName)
+#define DRIVER_RECENT_FUNCTIONS(X) \
+    X(cuCtxRecordEvent)            \
+    X(cuFuncGetParamInfo)          \
+    X(cuKernelGetParamInfo)        \
+    X(cuFuncGetAttribute)          \
+    X(cuKernelGetAttribute) X(cuKernelGetFunction) X(cuFuncGetName) X(cuKernelGetName)
 
 enum { DRIVER_MAX_DEVICES = 64 };
 

@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "gpu/cupti.h"
+#include "gpu/unified_records.h"
 #include "inject/activity_records.h"
 #include "inject/audit.h"
 #include "inject/lock.h"
@@ -108,28 +109,14 @@ bool activity_is_tracing(void) {
     return fully_tracing;
 }
 
-/* These stay on, as they cannot be turned on later; records outside the window are left out. */
-static struct error *start_unified(void) {
-#define KIND(name)                                                    \
-    {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, \
-     CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##name, .enable = 1}
-    CUpti_ActivityUnifiedMemoryCounterConfig kinds[] = {
-        KIND(BYTES_TRANSFER_HTOD),  KIND(BYTES_TRANSFER_DTOH), KIND(BYTES_TRANSFER_DTOD),
-        KIND(CPU_PAGE_FAULT_COUNT), KIND(GPU_PAGE_FAULT),      KIND(THRASHING),
-        KIND(THROTTLING),
-    };
-#undef KIND
-    TRY(CUPTI_CALL(ActivityConfigureUnifiedMemoryCounter, kinds, COUNT_OF(kinds)));
-    return CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
-}
-
 bool activity_is_started(void) {
     return started;
 }
 
+/* Those of unified memory stay on; records outside the window are left out. */
 void activity_context_created(void) {
     if (started && !atomic_exchange(&unified_ready, true))
-        unified_error = start_unified();
+        unified_error = unified_records_start();
 }
 
 void activity_expect_unified(void) {

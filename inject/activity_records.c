@@ -27,7 +27,7 @@ enum { RECENT_SHAPES = 128 };
 
 /* The state of converting one buffer. */
 struct batch {
-    int64_t now_ns, offset_ns, earlier_offset_ns;
+    int64_t now_ns, offset_ns, earlier_offset_ns, step_seen_ns;
     uint64_t losses[LOSS_KIND_COUNT], eager_kernels, graph_kernels;
     /* Within a buffer, a name's address stands for the name. */
     struct {
@@ -41,7 +41,7 @@ struct batch {
 
 /* CUPTI stamps records with the wall clock, which can be set while we run. */
 static void read_clocks(struct batch *batch) {
-    static _Atomic int64_t offset_ns, earlier_offset_ns;
+    static _Atomic int64_t offset_ns, earlier_offset_ns, step_seen_ns;
     int64_t best_gap_ns = INT64_MAX, measured_ns = 0;
     for (int attempt = 0; attempt < 3; attempt++) {
         int64_t before_ns = clock_now_ns(), wall_ns = clock_read_ns(CLOCK_REALTIME);
@@ -51,8 +51,11 @@ static void read_clocks(struct batch *batch) {
             measured_ns = wall_ns - before_ns - best_gap_ns / 2;
         }
     }
-    if (llabs(measured_ns - offset_ns) > NS_PER_MS + best_gap_ns)
+    if (llabs(measured_ns - offset_ns) > NS_PER_MS + best_gap_ns) {
         earlier_offset_ns = atomic_exchange(&offset_ns, measured_ns) ?: measured_ns;
+        step_seen_ns = batch->now_ns;
+    }
+    batch->step_seen_ns = step_seen_ns;
     batch->offset_ns = offset_ns;
     batch->earlier_offset_ns = earlier_offset_ns;
 }
@@ -60,7 +63,9 @@ static void read_clocks(struct batch *batch) {
 static int64_t spool_time(const struct batch *batch, uint64_t wall_ns) {
     int64_t time_ns = (int64_t)wall_ns - batch->offset_ns;
     int64_t other_ns = (int64_t)wall_ns - batch->earlier_offset_ns;
-    return llabs(batch->now_ns - other_ns) < llabs(batch->now_ns - time_ns) ? other_ns : time_ns;
+    bool is_from_before_step = other_ns <= batch->step_seen_ns &&
+                               llabs(batch->now_ns - other_ns) < llabs(batch->now_ns - time_ns);
+    return is_from_before_step ? other_ns : time_ns;
 }
 
 /* Leaves both times 0, and says which kind of loss that is, if CUPTI lost either. */
@@ -114,9 +119,10 @@ static const struct shape *find_shape(struct batch *batch, const kernel_record *
     struct record_shape record = {.key = key,
                                   .shared_config_bytes = from->sharedMemoryExecuted,
                                   .max_active_clusters = from->maxActiveClusters};
-    struct function function = functions_find(name);
-    record.key.name = function.name;
-    record.key.local_bytes = function.local_bytes ?: key.local_bytes;
+    struct function_build build = {key.block[0] * key.block[1] * key.block[2],
+                                   key.dynamic_shared_bytes};
+    record.key.name = functions_find(name).name;
+    record.key.local_bytes = functions_local_bytes(name, build) ?: key.local_bytes;
     const struct shape *shape = shapes_find(&record, name);
     if (shape)
         *recent = (__typeof__(*recent)){name, key, shape};
@@ -253,7 +259,7 @@ static void convert_unified(struct batch *batch, const unified_record *from) {
     enum loss_kind loss = read_times(batch, from->start, end, &record.start_ns, &record.end_ns);
     if (loss != LOSS_KIND_COUNT)
         batch->losses[loss]++;
-    else if (window_touches(record.start_ns))
+    else if (window_holds(record.start_ns))
         add(batch, &record, sizeof record, loss);
 }
 

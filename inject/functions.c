@@ -7,6 +7,12 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table functions;
+static struct table frames; /* Local bytes, by name and build, and by name alone for the latest. */
+
+struct frame_key {
+    uint32_t name;
+    struct function_build build;
+};
 
 static struct function *intern(const char *name) {
     size_t size = strlen(name);
@@ -42,15 +48,31 @@ void functions_mark_printer(const char *name) {
         function->prints = true;
 }
 
-void functions_learn(CUfunction handle, const char *name, CUcontext context) {
+static void set_frame(struct frame_key key, uint32_t local_bytes) {
+    LOCK(&lock);
+    uint32_t *known = table_find(&frames, &key, sizeof key)
+                          ?: table_add(&frames, &key, sizeof key, sizeof *known);
+    if (known)
+        *known = local_bytes;
+}
+
+void functions_learn(CUfunction handle, const char *name, struct function_build build,
+                     CUcontext context) {
     if (!name && driver.cuFuncGetName && driver.cuKernelGetName &&
         driver.cuFuncGetName(&name, handle) != CUDA_SUCCESS)
         driver.cuKernelGetName(&name, (CUkernel)handle);
     if (!name)
         return;
     uint32_t local_bytes = functions_attribute(handle, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, context);
+    uint32_t id = functions_find(name).name;
+    set_frame((struct frame_key){id, build}, local_bytes);
+    set_frame((struct frame_key){id}, local_bytes);
+}
+
+uint32_t functions_local_bytes(const char *name, struct function_build build) {
+    struct frame_key key = {functions_find(name).name, build}, any = {key.name};
     LOCK(&lock);
-    struct function *function = intern(name);
-    if (function)
-        function->local_bytes = local_bytes;
+    const uint32_t *known =
+        table_find(&frames, &key, sizeof key) ?: table_find(&frames, &any, sizeof any);
+    return known ? *known : 0;
 }

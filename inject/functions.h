@@ -7,17 +7,24 @@
 #include "gpu/driver.h"
 
 struct function {
-    uint32_t name;        /* A string id that never changes. */
-    uint32_t local_bytes; /* Activity records leave out the stack frame, and so the spills. */
+    uint32_t name; /* A string id that never changes. */
     bool prints;
 };
 
 /* `name` is 0 if memory has run out. */
 struct function functions_find(const char *name);
 
+/* What tells apart the functions that an autotuner compiles under one name. */
+struct function_build {
+    uint32_t threads, dynamic_shared_bytes;
+};
+
 /* Asks the driver about a CUfunction or CUkernel, before its first activity record is read. With no
  * `name`, it asks for that too. */
-void functions_learn(CUfunction handle, const char *name, CUcontext context);
+void functions_learn(CUfunction handle, const char *name, struct function_build build,
+                     CUcontext context);
+/* Activity records leave out the stack frame, and so the spills. 0 if it was not learned. */
+uint32_t functions_local_bytes(const char *name, struct function_build build);
 
 /* Has the driver load it now, where it would wait for the first launch. */
 void functions_load(CUfunction handle, CUcontext context);

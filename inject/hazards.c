@@ -49,15 +49,18 @@ static bool prints(const struct launch *launch) {
 }
 
 /* The legacy stream takes turns with every blocking stream. A created stream takes turns with the
- * legacy one, and so is alone while it is the only other. Each thread has a default of its own. */
-static bool stream_is_alone(CUstream stream) {
+ * legacy one, and so is alone while it is the only other; but a loop may be about to create the
+ * stream of the kernel that this one waits for. Each thread has a default of its own. */
+static bool stream_is_alone(CUstream stream, bool has_finished_before) {
     if (any_nonblocking_stream || stream == CU_STREAM_PER_THREAD)
         return false;
-    return stream == CU_STREAM_LEGACY || (blocking_streams == 1 && !any_thread_stream);
+    return stream == CU_STREAM_LEGACY ||
+           (has_finished_before && blocking_streams == 1 && !any_thread_stream);
 }
 
 /* Loading the module can show a managed variable, so that is asked again. */
-bool hazards_none(const struct launch *launch) {
-    return !any_shared && !blocks_any_shared_with_host() && stream_is_alone(launch->stream) &&
-           !launch_points_to_host(launch) && !prints(launch) && !any_shared;
+bool hazards_none(const struct launch *launch, bool has_finished_before) {
+    return !any_shared && !blocks_any_shared_with_host() &&
+           stream_is_alone(launch->stream, has_finished_before) && !launch_points_to_host(launch) &&
+           !prints(launch) && !any_shared;
 }

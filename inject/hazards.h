@@ -13,4 +13,4 @@ void hazards_module_loaded(const void *cubin, size_t size);
 
 /* Whether nothing can run beside the launch, and no memory is live that anything but the device
  * can reach. It must not print, either. Only then may it be replayed. */
-bool hazards_none(const struct launch *launch);
+bool hazards_none(const struct launch *launch, bool has_finished_before);

@@ -60,7 +60,9 @@ void hook_kernel_node(const struct call *call) {
         ((const cuGraphAddKernelNode_v2_params *)call->params)->nodeParams;
     if (call->result != CUDA_SUCCESS)
         return;
-    functions_learn(node->func ?: (CUfunction)node->kern, NULL, call->context);
+    struct function_build build = {node->blockDimX * node->blockDimY * node->blockDimZ,
+                                   node->sharedMemBytes};
+    functions_learn(node->func ?: (CUfunction)node->kern, NULL, build, call->context);
     audit_graph_has_kernel();
 }
 

@@ -79,9 +79,16 @@ static void add_pooled(const struct call *call, CUstream stream, CUmemoryPool po
         return;
     int device = contexts_device(call->context);
     CUmemorytype type = CU_MEMORYTYPE_DEVICE;
+    unsigned is_managed = false;
     if (call->result == CUDA_SUCCESS) {
         driver.cuPointerGetAttribute(&device, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, *address);
         driver.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, *address);
+        driver.cuPointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, *address);
+    }
+    if (is_managed) {
+        activity_expect_unified();
+        add(call, MEMORY_MANAGED, address, bytes);
+        return;
     }
     device = type == CU_MEMORYTYPE_HOST ? -1 : device;
     if (pool || driver.cuDeviceGetMemPool(&pool, device) == CUDA_SUCCESS)

@@ -132,6 +132,7 @@ static bool end_on(struct thread *thread, uint64_t handle, int64_t now_ns) {
     for (size_t i = thread->range_count; i-- > 0;) {
         if (thread->ranges[i].handle == handle) {
             end_range(thread, i, now_ns);
+            thread_release_if_done(thread);
             return true;
         }
     }
@@ -159,8 +160,11 @@ void ranges_end_all(void) {
     int64_t now_ns = clock_now_ns();
     THREAD_FOREACH (thread) {
         LOCK(&thread->range_lock);
-        while (thread->range_count)
-            end_range(thread, thread->range_count - 1, now_ns);
+        /* They stay on the stack, unnamed, since the program may live on to pop them. */
+        for (size_t i = thread->range_count; i-- > 0;) {
+            write_range(thread, &thread->ranges[i], now_ns);
+            thread->ranges[i].name = thread->ranges[i].path = 0;
+        }
     }
     uint64_t count = atomic_exchange(&left_out, 0);
     spool_loss(LOSS_DROPPED, count);

@@ -44,6 +44,13 @@ static void save(void) {
         say("no longer being", strerror(errnum));
 }
 
+static void write_end(enum ending ending) {
+    ranges_end_all();
+    window_finish();
+    thread_drain_all();
+    SPOOL_PUT(RECORD_END, record_end, .ending = ending, .time_ns = clock_now_ns());
+}
+
 static void finish_now(void) {
     if (tracing) {
         struct audit audit = audit_begin();
@@ -58,11 +65,7 @@ static void finish_now(void) {
                                "what came after that was not recorded.");
         window_explain();
     }
-    ranges_end_all();
-    window_finish();
-    thread_drain_all();
-    SPOOL_PUT(RECORD_END, record_end, .ending = tracing ? asked_ending : ENDING_STOPPED,
-              .time_ns = clock_now_ns());
+    write_end(tracing ? asked_ending : ENDING_STOPPED);
     save();
 }
 
@@ -72,10 +75,11 @@ static void end_with_window(void) {
     if (ended || !window_is_over() || !activity_is_drained())
         return;
     ended = true;
+    struct audit audit = audit_begin();
     counters_report();
-    window_finish();
-    thread_drain_all();
-    SPOOL_PUT(RECORD_END, record_end, .ending = ENDING_WINDOW, .time_ns = clock_now_ns());
+    audit_finish(&audit, faulted);
+    window_explain();
+    write_end(ENDING_WINDOW);
 }
 
 static void tick(void) {
@@ -232,7 +236,10 @@ void recording_resume(void) {
     int errnum = errno;
     SPOOL_PUT(RECORD_END, record_end, .ending = ENDING_EXEC, .withdrawn = true,
               .time_ns = clock_now_ns());
+    if (settings.source)
+        spool_notice(false, "Counts by source line end at an exec that failed.");
     spool_flush();
+    counters_resume();
     finished = false;
     errno = errnum;
 }

@@ -30,9 +30,16 @@ static void on_thread_exit(void *state) {
     memset(thread->likely_stacks, 0, sizeof thread->likely_stacks);
     table_clear(&thread->origins);
     self = NULL;
-    /* Ranges that are still open keep it, so that they are closed under the right thread. */
-    if (!thread->range_path)
-        thread->in_use = false;
+    LOCK(&thread->range_lock);
+    thread->has_exited = true;
+    thread_release_if_done(thread);
+}
+
+void thread_release_if_done(struct thread *thread) {
+    if (!thread->has_exited || thread->range_count)
+        return;
+    thread->has_exited = false;
+    thread->in_use = false;
 }
 
 static void create_exit_key(void) {

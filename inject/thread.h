@@ -68,6 +68,7 @@ struct thread {
     pthread_mutex_t range_lock;
     struct open_range ranges[THREAD_MAX_RANGES];
     size_t range_count, ranges_too_deep;
+    bool has_exited;
     _Atomic uint32_t range_path;
     atomic_bool in_chosen_range;
 
@@ -79,6 +80,10 @@ struct thread {
 /* The calling thread's state, made at first use. NULL on the library's own thread, and if memory
  * has run out. */
 struct thread *thread_self(void);
+
+/* Under its `range_lock`. Ranges that are still open keep the state of a thread that has exited, so
+ * that they are closed under the right thread. */
+void thread_release_if_done(struct thread *thread);
 
 /* Whether the calling thread is inside a driver call. Safe in a signal handler. */
 bool thread_is_in_call(void);

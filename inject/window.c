@@ -10,8 +10,9 @@
 
 static atomic_bool is_open, requested, ever_requested;
 static atomic_flag updating = ATOMIC_FLAG_INIT;
-static _Atomic int64_t closed_ns; /* 0 if it has never been open. */
-static _Atomic int64_t first_open_ns;
+static _Atomic int64_t closed_ns;                   /* 0 until it first closes. */
+static _Atomic int64_t opened_ns, closed_before_ns; /* The last opening, and the closing before. */
+static _Atomic int64_t first_open_ns;               /* Where --duration counts from. */
 
 bool window_is_limited(void) {
     return settings.delay_ns || settings.duration_ns >= 0 || settings.profiler_api;
@@ -23,6 +24,11 @@ bool window_is_open(void) {
 
 bool window_touches(int64_t start_ns) {
     return !window_is_limited() || is_open || start_ns < closed_ns;
+}
+
+bool window_holds(int64_t time_ns) {
+    return !window_is_limited() ||
+           (window_touches(time_ns) && (time_ns >= opened_ns || time_ns < closed_before_ns));
 }
 
 static bool should_be_open(int64_t now_ns) {
@@ -51,6 +57,8 @@ static void update(void) {
     /* Calls are recorded for longer than GPU work is, so that all work has its call. */
     if (open) {
         record_gap(now_ns);
+        closed_before_ns = closed_ns;
+        opened_ns = now_ns;
         is_open = true;
         activity_trace(true);
     } else {
@@ -90,10 +98,11 @@ void window_finish(void) {
 }
 
 void window_explain(void) {
-    if (first_open_ns || !window_is_limited())
+    if (opened_ns || !window_is_limited())
         return;
     spool_notice(false, "The window of capture never opened in a process that %s.",
                  settings.profiler_api && !ever_requested
                      ? "did not call cudaProfilerStart, which --profiler-api waits for"
-                     : "did its work before --delay had passed");
+                 : first_open_ns ? "started CUDA after --duration had run out"
+                                 : "did its work before --delay had passed");
 }

@@ -10,6 +10,8 @@ bool window_is_limited(void);
 bool window_is_open(void);
 /* Whether something that began at `start_ns`, and ends now, lies partly in a window. */
 bool window_touches(int64_t start_ns);
+/* Whether a recent moment lies in a window. */
+bool window_holds(int64_t time_ns);
 
 /* Whether --duration has run out. */
 bool window_is_over(void);

@@ -28,7 +28,7 @@ enum scope {
     X(MIGRATED_BYTES, "migrated_bytes", "Bytes migrated", UNIT_BYTES, SCOPE_RUN)                  \
     X(KERNEL_TIME, "kernel_time", "Kernel time", UNIT_NS, SCOPE_RUN | SCOPE_KERNEL | SCOPE_RANGE) \
     X(COPY_TIME, "copy_time", "Copy time", UNIT_NS, SCOPE_RUN | SCOPE_RANGE)                      \
-    X(WALL_TIME, "wall_time", "Wall time", UNIT_NS, SCOPE_RUN | SCOPE_RANGE)                      \
+    X(WALL_TIME, "wall_time", "Own wall time", UNIT_NS, SCOPE_RUN | SCOPE_RANGE)                  \
     X(LAUNCH_TIME, "time", "Time per launch", UNIT_NS, SCOPE_KERNEL)                              \
     X(REGISTERS, "registers", "Registers", UNIT_COUNT, SCOPE_KERNEL)                              \
     X(SHARED_BYTES, "shared_bytes", "Shared memory per block", UNIT_BYTES, SCOPE_KERNEL)          \

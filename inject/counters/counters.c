@@ -17,11 +17,15 @@
 #include "inject/thread.h"
 
 enum { MAX_FAILURES = 3 };
+/* An open session keeps other tools from the counters, and CUPTI's hooks in every launch. So that
+ * of replays is ended once this many launches have not needed it. */
+enum { IDLE_LAUNCHES = 1000 };
 static const int64_t HOLD_PATIENCE_NS = 2 * NS_PER_S;
 
 static bool enabled;
 static atomic_bool stopped, unavailable, finished;
 static atomic_bool session_is_broken; /* To be ended at the next launch. */
+static _Atomic uint64_t idle_position = UINT64_MAX;
 static struct attempt attempt;
 
 void counters_start(void) {
@@ -63,11 +67,19 @@ void counters_call_enter(struct thread *thread) {
         gate_pass(thread);
 }
 
-static void end_broken_session(void) {
-    if (!session_is_broken || !quiet_reach())
+static bool session_should_end(void) {
+    return session_is_broken ||
+           kernels_position() >= atomic_load_explicit(&idle_position, memory_order_relaxed);
+}
+
+static void end_spent_session(void) {
+    if (!profiler_is_replaying())
+        idle_position = UINT64_MAX;
+    if (!session_should_end() || !quiet_reach())
         return;
     profiler_end();
     session_is_broken = false;
+    idle_position = UINT64_MAX;
 }
 
 void counters_launch_enter(struct thread *thread) {
@@ -84,20 +96,22 @@ void counters_launch_enter(struct thread *thread) {
     }
     bool interested = chosen && policy_is_interested(kernel, nth);
     bool has_work = (interested || cycle_is_due(kernels_position())) && !stopped;
-    if (!(has_work || session_is_broken) || quiet_is_resting() || !gate_hold(thread, 0))
+    if (!(has_work || session_should_end()) || quiet_is_resting() || !gate_hold(thread, 0))
         return;
 
     budget_begin();
     quiet_lose();
-    end_broken_session();
+    end_spent_session();
     attempt = (struct attempt){&thread->launch, &thread->counters, kernel, .ordinal = ordinal};
     if (has_work && !session_is_broken)
         handle(policy_enter(&attempt, interested, nth), any_started);
-    end_broken_session();
+    if (thread->counters.counting == COUNTING_BY_REPLAY)
+        idle_position = kernels_position() + IDLE_LAUNCHES;
     if (thread->counters.counting) {
         any_started = true;
         return;
     }
+    end_spent_session();
     budget_end(thread->id);
     gate_release();
 }
@@ -137,6 +151,11 @@ void counters_finish(int64_t patience_ns) {
     attempt.kernel = NULL;
     handle(cycle_abandon(contexts_wait_idle(patience_ns)), true);
     gate_release();
+}
+
+void counters_resume(void) {
+    stopped = unavailable;
+    finished = false;
 }
 
 struct kernel *counters_shape_added(uint32_t shape, const struct shape_key *key, const char *name) {

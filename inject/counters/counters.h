@@ -48,3 +48,5 @@ void counters_report(void);
 
 /* Waits for the GPU's last work, for at most `patience_ns`, and saves what has been counted. */
 void counters_finish(int64_t patience_ns);
+/* After a finish for an exec that then failed. */
+void counters_resume(void);

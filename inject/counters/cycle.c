@@ -55,6 +55,10 @@ bool cycle_is_due(uint64_t position) {
     return position >= atomic_load_explicit(&due_position, memory_order_relaxed);
 }
 
+bool cycle_awaits_launches(void) {
+    return atomic_load_explicit(&due_position, memory_order_relaxed) != UINT64_MAX;
+}
+
 int64_t cycle_cost_ns(const struct attempt *attempt) {
     return profiler_start_cost_ns(attempt->launch->context, SESSION_HARDWARE) + PASSES_NS;
 }

@@ -11,6 +11,8 @@ bool cycle_is_running(void);
 /* Whether the cycle wants to see the launch at this position, whatever its kernel. Any thread may
  * ask. */
 bool cycle_is_due(uint64_t position);
+/* Any thread may ask this too. */
+bool cycle_awaits_launches(void);
 
 int64_t cycle_cost_ns(const struct attempt *attempt);
 /* Starts one, whose targets include the attempt's variant if it ranks high enough. */

@@ -142,8 +142,10 @@ static struct variant *new_variant(struct kernel *kernel) {
         if (!variant->measurement && !matters(variant) &&
             (!least || variant->total_ns < least->total_ns))
             least = variant;
-    if (least)
+    if (least) {
         least->total_ns = least->launches = 0;
+        least->complete = least->settled = false;
+    }
     return least;
 }
 

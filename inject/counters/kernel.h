@@ -37,6 +37,7 @@ struct kernel {
     atomic_bool wanted;
     _Atomic uint32_t times_waited; /* Counted launches that did not finish alone. */
     _Atomic enum skip_reason refusal;
+    _Atomic uint32_t tries_in_vain, rests_until; /* The latter counts chosen launches. */
 
     /* Under the lock. */
     struct history history;

@@ -1,5 +1,7 @@
 #include "inject/counters/policy.h"
 
+#include <sys/param.h>
+
 #include "common/clock.h"
 #include "gpu/device_lock.h"
 #include "inject/counters/budget.h"
@@ -15,7 +17,7 @@
 
 static const int64_t FIRST_LAUNCHES_NS = NS_PER_S, LOOKING_NS = 300 * NS_PER_MS,
                      RETHINK_NS = 100 * NS_PER_MS;
-enum { LAST_CHECKPOINT = 64, FEW_TO_REPLAY = 4 };
+enum { LAST_CHECKPOINT = 64, FEW_TO_REPLAY = 4, TRIES = 64, MAX_RESTS = 10 };
 
 static int64_t first_launches_start_ns = -1, looking_ns;
 static _Atomic int64_t broke_until_ns;
@@ -32,7 +34,15 @@ bool policy_is_interested(const struct kernel *kernel, uint32_t nth) {
     if (nth == 0 || is_checkpoint(nth))
         return true;
     return atomic_load_explicit(&kernel->wanted, memory_order_relaxed) &&
+           (nth >= kernel->rests_until || cycle_awaits_launches()) &&
            (kernel->refusal != SKIP_BUDGET || clock_now_ns() > broke_until_ns);
+}
+
+/* Each try holds the gate, which stalls the launches of all other threads. A duration that comes at
+ * random is wanted for ever and never predicted, so tries come in bursts, ever further apart. */
+static void note_try_in_vain(struct kernel *kernel, uint32_t nth) {
+    if (++kernel->tries_in_vain % TRIES == 0)
+        kernel->rests_until = nth + (TRIES << MIN(kernel->tries_in_vain / TRIES * 2, MAX_RESTS));
 }
 
 static void look(const struct attempt *attempt) {
@@ -46,8 +56,9 @@ static void look(const struct attempt *attempt) {
 }
 
 static bool may_replay(const struct attempt *attempt) {
-    return !(attempt->variant && attempt->variant->replayed) &&
-           (settings.counters == COUNTERS_ALL || hazards_none(attempt->launch));
+    return replay_is_possible() && !(attempt->variant && attempt->variant->replayed) &&
+           (settings.counters == COUNTERS_ALL ||
+            hazards_none(attempt->launch, kernel_longest_ns(attempt->kernel) > 0));
 }
 
 static bool affords(const struct attempt *attempt, int64_t cost_ns, double share) {
@@ -139,5 +150,8 @@ struct error *policy_enter(struct attempt *attempt, bool interested, uint32_t nt
         return attempt->variant ? planned_launch(attempt, at_once) : NULL;
     if (nth == 0)
         return first_launch(attempt);
-    return attempt->variant ? later_launch(attempt) : NULL;
+    TRY(attempt->variant ? later_launch(attempt) : NULL);
+    if (!attempt->thread->counting && !cycle_is_running())
+        note_try_in_vain(kernel, nth);
+    return NULL;
 }

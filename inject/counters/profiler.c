@@ -96,6 +96,10 @@ bool profiler_was_used(void) {
     return used;
 }
 
+bool profiler_is_replaying(void) {
+    return now.kind == SESSION_REPLAY;
+}
+
 struct error *profiler_start(CUcontext context, enum session session) {
     bool is_new = !is_current(context, session);
     used = true;

@@ -9,6 +9,23 @@
 
 static const int64_t PASSES_NS = 160 * NS_PER_MS;
 
+/* CUPTI 12.6 and 12.9 on driver 580 do not replay the launch, and still count user ranges. */
+static bool has_worked, is_impossible;
+
+bool replay_is_possible(void) {
+    return !is_impossible;
+}
+
+static struct error *read_replay(struct reading *reading) {
+    struct error *error = profiler_read(0, reading);
+    has_worked |= !error;
+    is_impossible = !has_worked;
+    return is_impossible
+               ? error_context(error, "this CUPTI does not replay kernels, so each needs about ten "
+                                      "launches; `--cupti DIR` can load CUPTI 13")
+               : error;
+}
+
 int64_t replay_cost_ns(const struct attempt *attempt) {
     int64_t duration_ns = attempt->variant ? attempt->variant->duration_ns : 0;
     return profiler_start_cost_ns(attempt->launch->context, SESSION_REPLAY) + PASSES_NS +
@@ -47,7 +64,7 @@ struct error *replay_exit(const struct attempt *attempt, bool launched) {
     int64_t end_ns = clock_now_ns();
     struct reading reading;
     struct error *error = profiler_stop(&(bool){0});
-    if (!error && launched && !(error = profiler_read(0, &reading)) &&
+    if (!error && launched && !(error = read_replay(&reading)) &&
         reading.values[COUNTER_DURATION] > 0)
         watch_set_times(end_ns - (int64_t)reading.values[COUNTER_DURATION], end_ns);
     /* The record has no times, so only force delivers it; until then it holds back all later ones.

@@ -3,6 +3,7 @@
 
 #include "inject/counters/attempt.h"
 
+bool replay_is_possible(void);
 int64_t replay_cost_ns(const struct attempt *attempt);
 
 /* The GPU is quiet. */

@@ -9,7 +9,7 @@
 /* The method at work in one context. */
 struct probe {
     _Atomic(CUcontext) context;
-    atomic_bool is_open, has_failed;
+    atomic_bool is_open, was_opened, has_failed;
     void *state; /* The method's own. */
 };
 

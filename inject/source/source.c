@@ -47,7 +47,7 @@ static void open_probe(struct probe *probe) {
         return;
     int64_t began_ns = clock_now_ns();
     check(probe, method->open(probe));
-    probe->is_open = true;
+    probe->is_open = probe->was_opened = true;
     /* CUPTI has loaded more libraries, and the finish must come before their exit handlers. */
     recording_finish_before_exit();
     spool_span(SPAN_PROFILER_SETUP, 0, began_ns, clock_now_ns());
@@ -105,7 +105,7 @@ void source_context_created(CUcontext context) {
     for (struct probe *probe = probes; probe < probes + MAX_PROBES; probe++) {
         if (!atomic_compare_exchange_strong(&probe->context, &(CUcontext){NULL}, context))
             continue;
-        probe->has_failed = false;
+        probe->has_failed = probe->was_opened = false;
         if (!method->needs_quiet && gate_hold(NULL, GATE_PATIENCE_NS)) {
             open_probe(probe);
             gate_release();
@@ -137,6 +137,8 @@ void source_launch(struct thread *thread, CUcontext context, const char *name, b
     if (!method->needs_quiet)
         return;
     struct probe *probe = find(context);
+    if (chosen && probe && !probe->is_open && probe->was_opened)
+        check(probe, error_create(ERROR_OTHER, "CUPTI counts only the first window of capture"));
     /* A launch under capture does not run, and opening then could break the capture. */
     if (chosen && probe && !probe->is_open && !probe->has_failed && !contexts_any_capture()) {
         gate_leave(thread);
@@ -150,7 +152,7 @@ void source_launch(struct thread *thread, CUcontext context, const char *name, b
 }
 
 void source_interrupt(struct thread *thread) {
-    if (!method->needs_quiet || !has_news)
+    if (method->needs_quiet && !has_news)
         return;
     gate_leave(thread);
     if (gate_hold(thread, GATE_PATIENCE_NS)) {

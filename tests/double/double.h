@@ -11,6 +11,7 @@
  *   DOUBLE_ZERO_TIME_EVERY    lose the times of every Nth record of GPU work
  *   DOUBLE_COUNTER_ERROR      the CUptiResult of enabling the range profiler
  *   DOUBLE_FAIL_STOP_EVERY    fail every Nth stop of the range profiler
+ *   DOUBLE_NO_REPLAY          run a kernel once and count nothing, where replay was asked for
  *   DOUBLE_PASS_US            the cost of one pass of counters (200)
  *   DOUBLE_STATE              a folder shared by the processes that share the devices */
 #pragma once

@@ -88,6 +88,22 @@ class Coverage(Counted):
         )
         self.assertEqual(self.measured(capture), {"a", "b", "c"})
 
+    def test_counting_goes_on_after_a_failed_exec(self):
+        self.assertEqual(self.measured(self.profile("alloc a; exec how=fail; launch k; sync")), {"k"})
+
+    def test_a_loop_that_needs_no_more_counting_frees_the_hardware(self):
+        probe = self.work / "probe"
+        probe.write_text('flock -n "$DOUBLE_STATE/counters0" echo free || echo held')
+        probe.chmod(0o700)
+        for launches, state in (500, "held"), (1500, "free"):
+            capture = self.profile(f"launch k us=1 n={launches}; sync; system ./probe")
+            self.assertEqual(capture.out, state + "\n")
+
+    def test_a_cupti_that_does_not_replay_still_counts_a_loop(self):
+        capture = self.profile(loop("launch a; launch b; launch c"), DOUBLE_NO_REPLAY=1)
+        self.assert_true_values(capture, a=20, b=20, c=20)
+        self.assertIn("does not replay", capture.notices)
+
     def test_every_launch_variant(self):
         hows = ["ex", "cluster", "cooperative", "per_thread"]
         capture = self.profile(loop(";".join(f"launch k_{how} how={how}" for how in hows)))
@@ -111,6 +127,13 @@ class Safety(Counted):
     def test_so_do_one_on_the_default_stream_and_one_on_a_stream_that_runs_beside_it(self):
         meeting = "launch wait data=a; launch add data=a on=s"
         self.assertEqual(self.profile(f"alloc a; stream s; {loop(meeting)} print a").out, "a 0 0\n")
+
+    def test_so_do_two_whose_streams_are_created_in_turn(self):
+        capture = self.profile(
+            "alloc a; stream s blocking=1; launch wait data=a on=s;"
+            "stream t blocking=1; launch add data=a on=t; sync; print a"
+        )
+        self.assertEqual(capture.out, "a 0 0\n")
 
     def test_so_do_one_on_the_only_created_stream_and_one_on_a_threads_default(self):
         capture = self.profile(

@@ -84,6 +84,25 @@ class Windows(Case):
             self.assertEqual(capture.launches, {})
             self.assertRegex(capture.err, "window|--delay|cudaProfilerStart")
 
+    def test_nor_is_one_that_closes_before_cuda_starts(self):
+        capture = self.profile("sleep ms=300; launch k; sync", "--duration", "0.1")
+        self.assertIn("after --duration had run out", capture.notices)
+
+    def test_faults_from_before_the_window_are_left_out(self):
+        capture = self.profile(
+            "alloc m kind=managed; touch m; launch k data=m; sync; profile; launch k; sync; end",
+            "--profiler-api",
+        )
+        self.assertEqual(capture.value("SELECT count(*) FROM page_faults"), 0)
+
+    def test_a_server_killed_after_its_window_keeps_its_open_ranges(self):
+        capture = self.profile(
+            "range serving; launch k; sync; sleep ms=1500; exit how=signal status=15; end",
+            *["--duration", "0.7"],
+            status=-15,
+        )
+        self.assertEqual(capture.column("SELECT name FROM ranges"), ["serving"])
+
     def test_without_the_option_the_calls_change_nothing(self):
         capture = self.profile("launch k; profile; launch k; end; launch k; sync")
         self.assertEqual(capture.launches, {"k": 3})

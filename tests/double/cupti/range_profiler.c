@@ -192,6 +192,8 @@ struct counting count_launch(const struct work *work) {
             add_launch(&profiler->open->passes[profiler->pass], work, work->record);
         return (struct counting){config->patches_kernels};
     }
+    if (setting("DOUBLE_NO_REPLAY", 0))
+        return (struct counting){0};
     require(!work->graph, "a graph was launched under kernel replay");
     struct range *range = find_range(profiler, NULL);
     for (size_t pass = 0; range && pass < config->passes; pass++)

@@ -175,6 +175,8 @@ static CUresult describe_pointer(void *out, CUpointer_attribute attribute, CUdev
     if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
         return ANSWER((CUmemorytype *)out,
                       block->kind == KIND(PINNED) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+    if (attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+        return ANSWER((unsigned *)out, block->kind == KIND(MANAGED));
     require(attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, "unknown pointer attribute");
     return ANSWER((int *)out, block->context->device);
 }
