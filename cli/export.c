@@ -1,6 +1,7 @@
 #include "reports/export.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/say.h"
 #include "db/open.h"
 
 static struct error *run(const struct arguments *arguments, int *status) {
@@ -16,7 +17,7 @@ static struct error *run(const struct arguments *arguments, int *status) {
     TRY(writers[argument_choice(arguments, "format")](db, kernels, out.stream));
     TRY(output_commit(&out));
     if (!kernels->capture->complete)
-        fputs("gpuprof: the capture is incomplete, and so is its export\n", stderr);
+        say("the capture is incomplete, and so is its export");
     return NULL;
 }
 

@@ -2,26 +2,17 @@
 
 #include <errno.h>
 #include <ftw.h>
-#include <stdarg.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "analyzer/derive.h"
 #include "cli/output.h"
+#include "cli/say.h"
 #include "collector/new_capture.h"
+#include "common/alloc.h"
 #include "common/shell.h"
-#include "reports/escape.h"
 #include "reports/html/html.h"
 #include "reports/report.h"
-
-void say(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text;
-    AUTO_FREE char *line = must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
-    va_end(arguments);
-    AUTO_FREE char *printable = text_printable(line);
-    fprintf(stderr, "gpuprof: %s\n", printable);
-}
 
 static char *html_path_of(const char *path) {
     const char *extension = strrchr(path, '.');

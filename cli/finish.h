@@ -31,6 +31,3 @@ struct error *draft_open(struct draft *draft, const struct arguments *arguments,
 struct error *draft_finish(struct draft *draft);
 /* Removes the draft, and its directory with all that it holds unless that is to be kept. */
 void draft_release(struct draft *draft);
-
-/* Writes a line for the user to standard error. */
-void say(const char *format, ...) PRINTF_LIKE(1);

@@ -3,7 +3,7 @@
 #include "cli/help.h"
 #include "cli/memory_cap.h"
 #include "cli/options.h"
-#include "reports/escape.h"
+#include "cli/say.h"
 
 static bool is_one_of(const char *word, const char *const *words) {
     while (*words && strcmp(word, *words) != 0)
@@ -55,8 +55,7 @@ int main(int argc, char **argv) {
         error = error_from_errno("cannot write to standard output");
     if (!error)
         return status;
-    AUTO_FREE char *message = text_printable(error->message);
-    fprintf(stderr, "gpuprof: %s\n", message);
+    say("%s", error->message);
     if (status)
         return status;
     return command && command->failure_status ? command->failure_status : EXIT_BAD_INPUT;

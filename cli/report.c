@@ -4,8 +4,8 @@
 #include "cli/memory_cap.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/say.h"
 #include "db/open.h"
-#include "reports/escape.h"
 #include "reports/formats.h"
 #include "reports/html/html.h"
 #include "reports/sections.h"
@@ -121,10 +121,8 @@ static struct error *run_report(const struct arguments *arguments, int *status) 
     TRY(format == FORMAT_HTML ? html_write_report(db, input, output.stream)
                               : write_document(arguments, db, format, output.stream));
     TRY(output_commit(&output));
-    if (path == beside) {
-        AUTO_FREE char *name = text_printable(path);
-        fprintf(stderr, "gpuprof: wrote %s\n", name);
-    }
+    if (path == beside)
+        say("wrote %s", path);
     return opens ? open_in_browser(path) : NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/finish.h"
 #include "cli/run_settings.h"
+#include "cli/say.h"
 #include "collector/recording.h"
 #include "common/alloc.h"
 #include "common/installed.h"

@@ -71,15 +71,10 @@ const char *ingest_keep(struct ingest *ingest, const char *text) {
     return memcpy(must(_objalloc_alloc(ingest->texts, size)), text, size);
 }
 
-static char *format_list(const char *format, va_list arguments) {
-    char *text;
-    return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
-}
-
 void ingest_notice(struct ingest *ingest, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *message = format_list(format, arguments);
+    AUTO_FREE char *message = text_format_list(format, arguments);
     va_end(arguments);
     summary_notice(ingest->summary, message);
 }
@@ -87,7 +82,7 @@ void ingest_notice(struct ingest *ingest, const char *format, ...) {
 void ingest_incomplete(struct ingest *ingest, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *reason = format_list(format, arguments);
+    AUTO_FREE char *reason = text_format_list(format, arguments);
     va_end(arguments);
     summary_incomplete(ingest->summary, reason);
 }

@@ -31,7 +31,6 @@ int64_t ingest_function(struct ingest *ingest, const char *mangled);
 int64_t ingest_device(const struct ingest *ingest, const uint8_t uuid[16]);
 
 /* These turn a spool's values into the capture's, and give CELL_NULL for what it never defined. */
-int64_t spool_process(const struct spool *spool); /* CELL_NULL for a helper. */
 int64_t spool_device(const struct spool *spool, int64_t ordinal);
 int64_t spool_shape(const struct spool *spool, uint32_t id);
 int64_t spool_time(const struct spool *spool, int64_t time_ns); /* CELL_NULL for 0 or nonsense. */

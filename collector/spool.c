@@ -19,10 +19,6 @@ struct interval spool_interval(struct spool *spool, int64_t start_ns, int64_t en
     return (struct interval){start_ns - spool->zero_ns, end_ns - start_ns};
 }
 
-int64_t spool_process(const struct spool *spool) {
-    return spool->process_id;
-}
-
 int64_t spool_device(const struct spool *spool, int64_t ordinal) {
     const struct device *device = (const void *)spool_lookup(spool, ID_DEVICE, ordinal + 1);
     return device ? device->id : CELL_NULL;

@@ -1,6 +1,5 @@
 #include "common/alloc.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 void *must(void *pointer) {
@@ -15,11 +14,15 @@ char *text_copy(const char *text) {
     return text ? must(strdup(text)) : NULL;
 }
 
+char *text_format_list(const char *format, va_list arguments) {
+    char *text;
+    return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *text_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
-    return must(length < 0 ? NULL : text);
+    return text;
 }

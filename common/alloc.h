@@ -1,6 +1,7 @@
 /* Allocation that ends the process when memory runs out. Never for code in the profiled program. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #include "common/error.h"
@@ -14,3 +15,4 @@ void *must(void *pointer) __attribute__((returns_nonnull));
 /* A copy of `text`. Passes NULL through. */
 char *text_copy(const char *text);
 char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *text_format_list(const char *format, va_list arguments) __attribute__((returns_nonnull));

@@ -144,7 +144,11 @@ struct error *db_admit_user_sql(sqlite3 *db, const char *schema) {
 }
 
 bool db_is_database(const char *path) {
-    CLEANUP(close_at) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    /* A pipe is never one, and looking into it would use up its start. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    CLEANUP(close_at) int fd = open(path, O_RDONLY | O_CLOEXEC);
     char start[sizeof MAGIC];
     return fd >= 0 && read(fd, start, sizeof start) == sizeof start &&
            memcmp(start, MAGIC, sizeof start) == 0;

@@ -1,23 +1,12 @@
 /* Baselines as files, and the plan that repeats one's measurements. */
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "analyzer/compare/baseline.h"
 #include "analyzer/compare/text_file.h"
-
-/* A pipe is never a database, and looking into it would use up its start. */
-static bool is_database(const char *path) {
-    static const char magic[] = "SQLite format 3";
-    char start[sizeof magic];
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    CLEANUP(fclose_at) FILE *file = fopen(path, "re");
-    return file && fread(start, sizeof start, 1, file) && !memcmp(start, magic, sizeof magic);
-}
+#include "db/open.h"
 
 struct error *baseline_read(const char *path, struct profile **out) {
-    if (is_database(path))
+    if (db_is_database(path))
         return profile_from_capture(path, out);
     AUTO_FREE char *text = NULL;
     size_t size;
