@@ -27,13 +27,16 @@ static struct error *write_diff(const struct arguments *arguments,
 
 static struct error *run(const struct arguments *arguments, int *status) {
     *status = EXIT_SUCCESS;
+    const char *path = argument_text(arguments, "output");
+    TRY(output_check_apart(path, (const char *const *)arguments->operands,
+                           arguments->operand_count));
     CLEANUP(profile_destroy_at) struct profile *before = NULL;
     CLEANUP(profile_destroy_at) struct profile *after = NULL;
     TRY(baseline_read(arguments->operands[0], &before));
     TRY(baseline_read(arguments->operands[1], &after));
     CLEANUP(comparison_destroy_at) struct comparison *comparison = comparison_create(before, after);
     CLEANUP(output_release) struct output out = {0};
-    TRY(output_open(&out, argument_text(arguments, "output")));
+    TRY(output_open(&out, path));
     TRY(write_diff(arguments, comparison, out.stream));
     return output_commit(&out);
 }

@@ -25,9 +25,20 @@ static struct error *write_to(const char *path, gate_writer *writer, const struc
     return output_commit(&out);
 }
 
+/* One that cannot be written must not leave an earlier run's verdict in the other. */
 static struct error *write_files(const struct arguments *arguments, const struct gate *gate) {
-    TRY(write_to(argument_text(arguments, "junit"), gate_write_junit, gate));
-    return write_to(argument_text(arguments, "markdown"), write_markdown, gate);
+    struct error *first = write_to(argument_text(arguments, "junit"), gate_write_junit, gate);
+    CLEANUP(error_destroy_at)
+    struct error *second = write_to(argument_text(arguments, "markdown"), write_markdown, gate);
+    return first ?: TAKE(second);
+}
+
+static struct error *check_outputs(const struct arguments *arguments) {
+    const char *junit = argument_text(arguments, "junit");
+    const char *others[] = {argument_text(arguments, "baseline"), argument_text(arguments, "rules"),
+                            junit};
+    TRY(output_check_apart(junit, others, COUNT_OF(others) - 1));
+    return output_check_apart(argument_text(arguments, "markdown"), others, COUNT_OF(others));
 }
 
 static bool is_standard_output(const char *path) {
@@ -60,6 +71,7 @@ static struct error *judge(const struct arguments *arguments, enum verdict *verd
 }
 
 static struct error *run(const struct arguments *arguments, int *status) {
+    TRY(check_outputs(arguments));
     enum verdict verdict = VERDICT_UNJUDGED;
     struct error *error = judge(arguments, &verdict);
     *status = verdict;

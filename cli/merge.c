@@ -1,25 +1,13 @@
 #include "collector/merge/merge.h"
 
-#include <sys/stat.h>
-
 #include "cli/finish.h"
-
-static struct error *check_not_input(const char *output, char *const *inputs) {
-    struct stat target, input;
-    if (stat(output, &target) != 0)
-        return NULL;
-    for (; *inputs; inputs++)
-        if (stat(*inputs, &input) == 0 && input.st_dev == target.st_dev &&
-            input.st_ino == target.st_ino)
-            return error_create(ERROR_INPUT, "%s is both an input and the output: change -o",
-                                output);
-    return NULL;
-}
+#include "cli/output.h"
 
 static struct error *merge(const struct arguments *arguments, int *status) {
     *status = 0;
     const char *output = argument_text(arguments, "output");
-    TRY(check_not_input(output, arguments->operands));
+    TRY(output_check_apart(output, (const char *const *)arguments->operands,
+                           arguments->operand_count));
     CLEANUP(draft_release) struct draft draft = {0};
     TRY(draft_open(&draft, arguments, output, "draft"));
     TRY(merge_captures(arguments->operands, (size_t)arguments->operand_count, draft.db));

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,6 +28,29 @@ static struct error *open_beside(struct output *output, mode_t mode) {
     return NULL;
 }
 
+static bool is_same_file(const char *a, const char *b) {
+    struct stat left, right;
+    if (stat(a, &left) != 0 || stat(b, &right) != 0)
+        return strcmp(a, b) == 0;
+    return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+struct error *output_check_apart(const char *path, const char *const *others, size_t count) {
+    for (size_t i = 0; path && i < count; i++)
+        if (others[i] && is_same_file(path, others[i]))
+            return error_create(ERROR_INPUT,
+                                "%s is both an output and another file of this command: name "
+                                "another output",
+                                path);
+    return NULL;
+}
+
+/* What such a name leads to is open already, perhaps as a log that holds more. */
+static bool names_descriptor(const char *path) {
+    return fnmatch("/dev/std*", path, 0) == 0 || fnmatch("/dev/fd/*", path, 0) == 0 ||
+           fnmatch("/proc/*/fd/*", path, 0) == 0;
+}
+
 struct error *output_open(struct output *output, const char *path) {
     if (!path || strcmp(path, "-") == 0) {
         output->stream = stdout;
@@ -37,8 +61,7 @@ struct error *output_open(struct output *output, const char *path) {
         output->path = text_copy(path);
         return open_beside(output, default_mode());
     }
-    /* A device or a pipe is written in place, and so is what /dev/stdout leads to. */
-    if (!S_ISREG(status.st_mode) || strncmp(path, "/dev/std", 8) == 0) {
+    if (!S_ISREG(status.st_mode) || names_descriptor(path)) {
         output->path = text_copy(path);
         output->stream = fopen(path, "ae");
         return output->stream ? NULL : error_from_errno("cannot write %s", path);

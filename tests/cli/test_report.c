@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <jansson.h>
 
 #include "reports/report.h"
@@ -126,6 +127,17 @@ static void query_refuses_all_else(void **state) {
     }
 }
 
+static void a_descriptor_is_appended_to(void **state) {
+    (void)state;
+    const char *log = scratch_path("log");
+    file_write(log, "old\n", 4);
+    CLEANUP(close_at) int fd = open(log, O_WRONLY | O_APPEND);
+    AUTO_FREE char *name = text_format("/dev/fd/%d", fd);
+    RUN_GPUPROF(result, "query", app, "SELECT 1 AS a", "-o", name);
+    AUTO_FREE char *text = file_read(log, NULL);
+    assert_string_equal(text, "old\na\n1\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_says_what_it_lacks),
@@ -135,6 +147,7 @@ int main(void) {
         cmocka_unit_test(a_failure_leaves_files_as_they_were),
         cmocka_unit_test(query_reads_the_views),
         cmocka_unit_test(query_refuses_all_else),
+        cmocka_unit_test(a_descriptor_is_appended_to),
     };
     return cmocka_run_group_tests(tests, make_capture, NULL);
 }

@@ -129,7 +129,7 @@ static void refuses_what_would_lose_or_double_data(void **state) {
     assert_int_equal(twice.status, 2);
     assert_contains(twice.err, "counted twice");
     RUN_GPUPROF(onto, "merge", "--force", "-o", path, path);
-    assert_contains(onto.err, "both an input and the output");
+    assert_contains(onto.err, "name another output");
     RUN_GPUPROF(foreign, "merge", "-o", output, path, "/etc/passwd");
     assert_contains(foreign.err, "not a gpuprof capture");
     assert_int_equal(access(output, F_OK), -1);

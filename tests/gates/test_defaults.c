@@ -171,6 +171,33 @@ static void writes_junit_and_markdown(void **state) {
     assert_contains(replaced, "tests=\"1\" failures=\"0\" errors=\"1\"");
 }
 
+static void an_output_never_replaces_an_input(void **state) {
+    (void)state;
+    const char *run = MAKE_RUN("a.db"), *rules = make_file("own.ini", "[run]\nsyncs.max = 9\n");
+    const char *out = scratch_path("both.txt");
+    RUN_GPUPROF(junit, "gate", run, "--rules", rules, "--junit", scratch_path("./own.ini"));
+    RUN_GPUPROF(markdown, "gate", run, "--baseline", baseline, "--markdown", baseline);
+    RUN_GPUPROF(both, "gate", run, "--rules", rules, "--junit", out, "--markdown", out);
+    RUN_GPUPROF(diff, "diff", baseline, run, "-o", baseline);
+    const struct outcome *outcomes[] = {&junit, &markdown, &both, &diff};
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        assert_int_equal(outcomes[i]->status, 2);
+        assert_contains(outcomes[i]->err, "name another output");
+    }
+    RUN_GPUPROF(intact, "gate", run, "--baseline", baseline, "--rules", rules);
+    assert_int_equal(intact.status, 0);
+}
+
+static void an_unwritable_output_leaves_no_old_verdict(void **state) {
+    (void)state;
+    const char *markdown = make_file("old.md", "PASSED");
+    RUN_GPUPROF(gate, "gate", CHANGED(.copy_ns = 200000), "--baseline", baseline, "--junit",
+                scratch_path("no/gate.xml"), "--markdown", markdown);
+    assert_int_equal(gate.status, 2);
+    AUTO_FREE char *comment = file_read(markdown, NULL);
+    assert_null(strstr(comment, "PASSED"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes_what_is_no_worse),
@@ -186,6 +213,8 @@ int main(void) {
         cmocka_unit_test(sampled_values_allow_for_their_error),
         cmocka_unit_test(several_runs_a_side),
         cmocka_unit_test(writes_junit_and_markdown),
+        cmocka_unit_test(an_output_never_replaces_an_input),
+        cmocka_unit_test(an_unwritable_output_leaves_no_old_verdict),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }
