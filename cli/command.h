@@ -26,6 +26,8 @@ struct option_info {
     const char *help;           /* A phrase in lower case, without a full stop. */
     const char *const *choices; /* Ends with NULL. */
     bool required;
+    /* A user may expect several to add up, so a second is refused. Of others, the last holds. */
+    bool only_once;
 };
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})

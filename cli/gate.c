@@ -96,8 +96,10 @@ const struct command command_gate = {
                 "gpuprof gate new.db --baseline baseline.json --rules gates.ini --junit gate.xml",
     .options =
         (const struct option_info[]){
-            {"baseline", 0, OPTION_FILE, "FILE", "compare with this baseline or capture"},
-            {"rules", 0, OPTION_FILE, "FILE", "read limits and tolerances from this INI file"},
+            {"baseline", 0, OPTION_FILE, "FILE", "compare with this baseline or capture",
+             .only_once = true},
+            {"rules", 0, OPTION_FILE, "FILE", "read limits and tolerances from this INI file",
+             .only_once = true},
             {"junit", 0, OPTION_FILE, "OUT", "also write the checks as JUnit XML"},
             {"markdown", 0, OPTION_FILE, "OUT", "also write Markdown, for a pull request"},
             {0},

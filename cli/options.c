@@ -142,6 +142,15 @@ static const char *next_option_word(int argc, char **argv) {
     return "";
 }
 
+/* getopt_long reads `-output` as `-o utput`. `-help` does what was meant. */
+static bool lacks_a_dash(const struct command *command, const char *word) {
+    AUTO_FREE char *name = must(strndup(word + 1, strcspn(word + 1, "=")));
+    for (const struct option_info *option = command->options; option && option->name; option++)
+        if (strcmp(name, option->name) == 0)
+            return true;
+    return false;
+}
+
 struct error *arguments_parse(const struct command *command, int argc, char **argv,
                               struct arguments *out) {
     struct option longs[MAX_OPTIONS + 1] = {0};
@@ -158,8 +167,13 @@ struct error *arguments_parse(const struct command *command, int argc, char **ar
         int index = option_index(command, code);
         if (index < 0)
             return explain_refusal(command, code, word);
-        TRY(check_value(command_option(command, index), optarg, &out->values[index]));
-        if (command_option(command, index) == &help_option)
+        const struct option_info *option = command_option(command, index);
+        if (option->only_once && out->values[index])
+            return error_create(ERROR_INPUT, "--%s may be given only once", option->name);
+        if (lacks_a_dash(command, word))
+            return unknown_option(command, word);
+        TRY(check_value(option, optarg, &out->values[index]));
+        if (option == &help_option)
             return NULL;
     }
     out->operands = argv + optind;

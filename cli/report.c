@@ -147,8 +147,10 @@ const struct command command_report = {
         (const struct option_info[]){
             {"format", 'f', OPTION_CHOICE, "FORMAT", "how to write it (default: text)",
              CHOICES("text", "html", "json", "csv", "markdown")},
-            {"section", 's', OPTION_CHOICE, "NAME", "show only this section", section_keys},
-            {"table", 0, OPTION_TEXT, "NAME", "write only this table of the section, as plain CSV"},
+            {"section", 's', OPTION_CHOICE, "NAME", "show only this section", section_keys,
+             .only_once = true},
+            {"table", 0, OPTION_TEXT, "NAME", "write only this table of the section, as plain CSV",
+             .only_once = true},
             {"output", 'o', OPTION_FILE, "OUT",
              "write here, not to standard output; HTML that would go to a terminal goes beside "
              "FILE"},

@@ -9,7 +9,7 @@ static const struct command example = {
         (const struct option_info[]){{"output", 'o', OPTION_FILE, "FILE"},
                                      {"mode", 0, OPTION_CHOICE, "M", "", CHOICES("on", "off")},
                                      {"delay", 0, OPTION_SECONDS, "S"},
-                                     {"skip", 0, OPTION_COUNT, "N"},
+                                     {"skip", 0, OPTION_COUNT, "N", .only_once = true},
                                      {"force", 0, OPTION_FLAG},
                                      {0}},
     .min_operands = 1,
@@ -40,6 +40,8 @@ static void mistakes_are_named(void **state) {
     struct arguments arguments;
     assert_fails(PARSE(&arguments, "--ouptut=x", "a"), "'--ouptut': did you mean '--output'?");
     assert_fails(PARSE(&arguments, "-force", "a"), "did you mean '--force'?");
+    assert_fails(PARSE(&arguments, "-output", "x", "a"), "did you mean '--output'?");
+    assert_fails(PARSE(&arguments, "--skip=1", "--skip=2", "a"), "only once");
     assert_fails(PARSE(&arguments, "--zebra", "a"), "gpuprof example --help");
     assert_fails(PARSE(&arguments, "--mode", "fof", "a"), "did you mean 'off'?");
     assert_fails(PARSE(&arguments, "--mode", "maybe", "a"), "choose from on, off");
