@@ -62,3 +62,5 @@ bool argument_given(const struct arguments *arguments, const char *name);
 double argument_number(const struct arguments *arguments, const char *name, double fallback);
 /* The index in `choices`, or 0 if it was not given. */
 int argument_choice(const struct arguments *arguments, const char *name);
+/* The choice of --format. Without one, that which the extension of --output names, or else 0. */
+int argument_format(const struct arguments *arguments);

@@ -15,7 +15,7 @@ static struct error *write_diff(const struct arguments *arguments,
         [FORMAT_JSON] = document_write_json,
         [FORMAT_MARKDOWN] = document_write_markdown,
     };
-    enum format format = argument_choice(arguments, "format");
+    enum format format = argument_format(arguments);
     CLEANUP(document_destroy_at)
     struct document *document =
         diff_document(comparison, argument_number(arguments, "rows", DEFAULT_ROWS));
@@ -51,7 +51,7 @@ const struct command command_diff = {
                 "gpuprof diff baseline.json after.db --format html -o diff.html",
     .options =
         (const struct option_info[]){
-            {"format", 0, OPTION_CHOICE, "FORMAT", "the format, text by default",
+            {"format", 'f', OPTION_CHOICE, "FORMAT", "the format, text by default",
              CHOICES("text", "json", "markdown", "html")},
             {"rows", 0, OPTION_COUNT, "N", "rows of a table in text and Markdown; 0 for all"},
             {"output", 'o', OPTION_FILE, "OUT", "write to this file, not to standard output"},

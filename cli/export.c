@@ -14,7 +14,7 @@ static struct error *run(const struct arguments *arguments, int *status) {
     TRY(kernel_set_load(db, &kernels));
     CLEANUP(output_release) struct output out = {0};
     TRY(output_open(&out, argument_text(arguments, "output")));
-    TRY(writers[argument_choice(arguments, "format")](db, kernels, out.stream));
+    TRY(writers[argument_format(arguments)](db, kernels, out.stream));
     TRY(output_commit(&out));
     if (!kernels->capture->complete)
         say("the capture is incomplete, and so is its export");
@@ -32,7 +32,7 @@ const struct command command_export = {
                 "gpuprof export app.db --format folded -o stacks.txt",
     .options =
         (const struct option_info[]){
-            {"format", 0, OPTION_CHOICE, "FORMAT", "the format, chrome by default",
+            {"format", 'f', OPTION_CHOICE, "FORMAT", "the format, chrome by default",
              CHOICES("chrome", "folded")},
             {"output", 'o', OPTION_FILE, "OUT", "write to this file, not to standard output"},
             {0},

@@ -208,3 +208,13 @@ int argument_choice(const struct arguments *arguments, const char *name) {
     const char *text = arguments->values[index];
     return text ? choice_index(command_option(arguments->command, index), text) : 0;
 }
+
+int argument_format(const struct arguments *arguments) {
+    const char *dot = strrchr(argument_text(arguments, "output") ?: "", '.');
+    if (!dot || argument_given(arguments, "format"))
+        return argument_choice(arguments, "format");
+    const struct command *command = arguments->command;
+    int index = choice_index(command_option(command, named_index(command, "format")),
+                             strcasecmp(dot, ".md") == 0 ? "markdown" : dot + 1);
+    return index < 0 ? 0 : index;
+}

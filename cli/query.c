@@ -71,7 +71,7 @@ static struct error *run_query(const struct arguments *arguments, int *status) {
 
     CLEANUP(output_release) struct output output = {0};
     TRY(output_open(&output, argument_text(arguments, "output")));
-    writers[argument_choice(arguments, "format")](&query, output.stream);
+    writers[argument_format(arguments)](&query, output.stream);
     return query.error ? explain_failure(db) : output_commit(&output);
 }
 

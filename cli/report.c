@@ -12,15 +12,11 @@
 
 enum format { FORMAT_TEXT, FORMAT_HTML, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN };
 
-static const struct {
-    const char *extension;
-    void (*write)(const struct document *document, FILE *out);
-} formats[] = {
-    [FORMAT_TEXT] = {".txt", document_write_text},
-    [FORMAT_HTML] = {".html", NULL},
-    [FORMAT_JSON] = {".json", document_write_json},
-    [FORMAT_CSV] = {".csv", document_write_csv},
-    [FORMAT_MARKDOWN] = {".md", document_write_markdown},
+static void (*const writers[])(const struct document *document, FILE *out) = {
+    [FORMAT_TEXT] = document_write_text,
+    [FORMAT_JSON] = document_write_json,
+    [FORMAT_CSV] = document_write_csv,
+    [FORMAT_MARKDOWN] = document_write_markdown,
 };
 
 static const char *extension_of(const char *path) {
@@ -35,11 +31,7 @@ static enum format choose_format(const struct arguments *arguments) {
         return FORMAT_HTML;
     if (argument_given(arguments, "table"))
         return FORMAT_CSV;
-    const char *extension = extension_of(argument_text(arguments, "output") ?: "");
-    for (enum format format = 0; format < COUNT_OF(formats); format++)
-        if (strcasecmp(extension, formats[format].extension) == 0)
-            return format;
-    return FORMAT_TEXT;
+    return argument_format(arguments);
 }
 
 static struct error *check_options(const struct arguments *arguments, enum format format) {
@@ -88,7 +80,7 @@ static struct error *write_document(const struct arguments *arguments, sqlite3 *
     TRY(report_build(&report, section, &document));
     if (argument_given(arguments, "table"))
         return write_one_table(document, argument_text(arguments, "table"), out);
-    formats[format].write(document, out);
+    writers[format](document, out);
     return NULL;
 }
 
@@ -111,8 +103,7 @@ static struct error *run_report(const struct arguments *arguments, int *status) 
     AUTO_CLOSE_DB sqlite3 *db = NULL;
     TRY(db_open_capture(input, &db));
 
-    AUTO_FREE char *beside = text_format("%.*s%s", (int)(extension_of(input) - input), input,
-                                         formats[FORMAT_HTML].extension);
+    AUTO_FREE char *beside = text_format("%.*s.html", (int)(extension_of(input) - input), input);
     bool opens = argument_given(arguments, "open");
     if (!path && format == FORMAT_HTML && (opens || isatty(STDOUT_FILENO)))
         path = beside;

@@ -138,6 +138,20 @@ static void a_descriptor_is_appended_to(void **state) {
     assert_string_equal(text, "old\na\n1\n");
 }
 
+static void the_extension_chooses_the_format(void **state) {
+    (void)state;
+    const char *html = scratch_path("diff.HTML"), *csv = scratch_path("rows.csv");
+    RUN_GPUPROF(diff, "diff", app, app, "-o", html);
+    AUTO_FREE char *page = file_read(html, NULL);
+    assert_contains(page, "<html");
+    RUN_GPUPROF(query, "query", app, "SELECT 1 AS a, 2 AS b", "-o", csv);
+    AUTO_FREE char *rows = file_read(csv, NULL);
+    assert_string_equal(rows, "a,b\n1,2\n");
+    RUN_GPUPROF(told, "diff", app, app, "-o", html, "-f", "json");
+    json_auto_t *root = json_load_file(html, 0, NULL);
+    assert_non_null(root);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_says_what_it_lacks),
@@ -148,6 +162,7 @@ int main(void) {
         cmocka_unit_test(query_reads_the_views),
         cmocka_unit_test(query_refuses_all_else),
         cmocka_unit_test(a_descriptor_is_appended_to),
+        cmocka_unit_test(the_extension_chooses_the_format),
     };
     return cmocka_run_group_tests(tests, make_capture, NULL);
 }
