@@ -21,10 +21,10 @@ static const struct {
      "SELECT c.name FROM sqlite_temp_schema v, pragma_table_info(v.name, 'temp') c"},
 };
 
-static struct error *explain_failure(sqlite3 *db) {
+static struct error *explain_failure(sqlite3 *db, const char *sql) {
     if (sqlite3_errcode(db) == SQLITE_NOMEM || sqlite3_errcode(db) == SQLITE_TOOBIG)
         return error_create(ERROR_INPUT, "the query needs too much memory: %s", sqlite3_errmsg(db));
-    if (sqlite3_errcode(db) != SQLITE_ERROR)
+    if (sqlite3_errcode(db) != SQLITE_ERROR && sqlite3_errcode(db) != SQLITE_MISMATCH)
         return db_error(db);
     AUTO_FREE char *message = text_copy(sqlite3_errmsg(db));
     for (size_t i = 0; i < COUNT_OF(unknowns); i++) {
@@ -32,7 +32,8 @@ static struct error *explain_failure(sqlite3 *db) {
         if (strncmp(message, unknowns[i].complaint, length) != 0)
             continue;
         AUTO_FREE char *best = NULL;
-        struct nearest search = {message + length};
+        const char *dot = strrchr(message + length, '.');
+        struct nearest search = {dot ? dot + 1 : message + length};
         QUERY(names, db, unknowns[i].names_sql);
         while (query_next(&names)) {
             nearest_consider(&search, query_text_or(&names, 0, ""));
@@ -43,6 +44,9 @@ static struct error *explain_failure(sqlite3 *db) {
         }
         if (nearest_likely(&search) && search.distance > 0)
             return error_create(ERROR_INPUT, "%s: did you mean '%s'?", message, best);
+        AUTO_FREE char *quoted = text_format("\"%s\"", message + length);
+        if (strstr(sql, quoted))
+            return error_create(ERROR_INPUT, "%s: if it is text, put it in single quotes", message);
     }
     return error_create(ERROR_INPUT, "the query failed: %s", message);
 }
@@ -50,12 +54,15 @@ static struct error *explain_failure(sqlite3 *db) {
 static struct error *prepare(sqlite3 *db, const char *sql, struct query *query) {
     const char *rest;
     if (sqlite3_prepare_v2(db, sql, -1, &query->statement, &rest) != SQLITE_OK)
-        return explain_failure(db);
+        return explain_failure(db, sql);
     QUERY(second, db, rest);
     if (!query->statement || second.statement || second.error)
         return error_create(ERROR_INPUT, "give exactly one SQL statement");
     if (!sqlite3_stmt_readonly(query->statement) || !sqlite3_column_count(query->statement))
         return error_create(ERROR_INPUT, "query only reads: give a SELECT statement");
+    if (sqlite3_bind_parameter_count(query->statement))
+        return error_create(ERROR_INPUT, "the parameter %s has no value: write one in its place",
+                            sqlite3_bind_parameter_name(query->statement, 1) ?: "?");
     return NULL;
 }
 
@@ -72,7 +79,7 @@ static struct error *run_query(const struct arguments *arguments, int *status) {
     CLEANUP(output_release) struct output output = {0};
     TRY(output_open(&output, argument_text(arguments, "output")));
     writers[argument_format(arguments)](&query, output.stream);
-    return query.error ? explain_failure(db) : output_commit(&output);
+    return query.error ? explain_failure(db, arguments->operands[1]) : output_commit(&output);
 }
 
 const struct command command_query = {
@@ -82,8 +89,8 @@ const struct command command_query = {
     .description =
         "Runs one SQLite SELECT statement on a capture, which it never changes. The views are "
         "capture, kernels, kernel_totals, memcpys, memsets, api_calls, ranges, allocations, "
-        "page_faults, "
-        "migrations, kernel_metrics, source_metrics and findings. Times are nanoseconds since the "
+        "page_faults, migrations, kernel_metrics, source_metrics and findings. Times are "
+        "nanoseconds since the "
         "run began.",
     .examples = "gpuprof query app.db 'SELECT * FROM kernel_totals ORDER BY total_ns DESC'\n"
                 "gpuprof query app.db --format csv 'SELECT * FROM kernel_metrics'",

@@ -140,6 +140,8 @@ struct error *db_admit_user_sql(sqlite3 *db, const char *schema) {
         TRY(db_execute(db, query_text(&views, 0)));
     TRY(query_finish(&views));
     sqlite3_progress_handler(db, 0, NULL, NULL);
+    /* SQLite would take a misspelt name in double quotes for text, and sum it as zero. */
+    sqlite3_db_config(db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     return db_execute(db, "PRAGMA query_only = ON");
 }
 

@@ -118,6 +118,11 @@ static void query_refuses_all_else(void **state) {
         {"SELECT 1; SELECT 2", "exactly one"},
         {"SELECT * FROM kernel", "did you mean 'kernels'?"},
         {"SELECT duration FROM kernels", "did you mean 'duration_ns'?"},
+        {"SELECT k.nmae FROM kernels k", "did you mean 'name'?"},
+        {"SELECT sum(\"duraton_ns\") FROM kernels", "did you mean 'duration_ns'?"},
+        {"SELECT 1 FROM kernels WHERE name = \"saxpy\"", "single quotes"},
+        {"SELECT 1 FROM kernels WHERE name = $KERNEL", "$KERNEL has no value"},
+        {"SELECT 1 LIMIT 'ten'", "the query failed"},
         {"SELEC 1", "syntax error"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
