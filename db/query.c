@@ -10,8 +10,18 @@ struct error *db_error(sqlite3 *db) {
     if (!path || !*path)
         path = "the database";
     int code = sqlite3_errcode(db);
+    /* "disk I/O error" alone would hide a quota or a limit on the size of files. */
+    if (code == SQLITE_IOERR && sqlite3_system_errno(db))
+        return error_create(ERROR_OTHER, "%s: %s: %s", path, detail,
+                            strerror(sqlite3_system_errno(db)));
     if (sqlite3_db_readonly(db, "main") != 1 || code == SQLITE_IOERR || code == SQLITE_FULL)
         return error_create(ERROR_OTHER, "%s: %s", path, detail);
+    /* SQLite writes beside a file to roll back its journal, or to read it in WAL mode. */
+    if (code == SQLITE_READONLY || code == SQLITE_CANTOPEN)
+        return error_create(ERROR_INPUT,
+                            "%s was left with a journal by another program: run `PRAGMA "
+                            "journal_mode = DELETE` on it in sqlite3",
+                            path);
     if (code == SQLITE_BUSY)
         return error_create(ERROR_INPUT, "%s is being written: wait for its run to end", path);
     if (code == SQLITE_INTERRUPT || code == SQLITE_NOMEM)

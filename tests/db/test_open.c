@@ -1,4 +1,7 @@
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "tests/support/capture.h"
 
@@ -74,6 +77,40 @@ static void a_name_is_never_a_uri(void **state) {
     assert_ok(try_open("file:b.db?mode=memory"));
 }
 
+static void an_unfinished_edit_is_not_called_damage(void **state) {
+    (void)state;
+    const char *path = capture_after("");
+    pid_t editor = fork();
+    if (editor == 0) {
+        sqlite3 *db;
+        _exit(db_open_writable(path, &db) ||
+              db_execute(db, "BEGIN; INSERT INTO notices VALUES ('x')") ||
+              sqlite3_db_cacheflush(db));
+    }
+    int status;
+    waitpid(editor, &status, 0);
+    assert_int_equal(status, 0);
+    assert_fails(try_open(path), "journal_mode = DELETE");
+
+    AUTO_CLOSE_DB sqlite3 *db = NULL;
+    assert_ok(db_open_writable(path, &db));
+    assert_ok(db_execute(db, "PRAGMA journal_mode = DELETE"));
+    assert_ok(try_open(path));
+}
+
+static void a_failed_write_names_its_cause(void **state) {
+    (void)state;
+    AUTO_CLOSE_DB sqlite3 *db = NULL;
+    assert_ok(db_open_writable(scratch_path("limited.db"), &db));
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 16, before.rlim_max});
+    struct error *error = db_execute(db, "CREATE TABLE t AS SELECT zeroblob(1e7)");
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_fails(error, "File too large");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_bad_file_has_its_own_refusal),
@@ -81,6 +118,8 @@ int main(void) {
         cmocka_unit_test(the_files_own_views_never_run),
         cmocka_unit_test(work_is_capped),
         cmocka_unit_test(a_name_is_never_a_uri),
+        cmocka_unit_test(an_unfinished_edit_is_not_called_damage),
+        cmocka_unit_test(a_failed_write_names_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
