@@ -63,8 +63,9 @@ struct profile {
     char *card;                     /* The models of the GPUs that ran kernels. Never NULL. */
     double ceilings[CEILING_COUNT]; /* Of the busiest GPU. NAN if unknown. */
     int runs;
-    char *flaw;   /* Why it is no evidence, such as an incomplete capture; or NULL. */
-    bool planned; /* A run was made with `--like`. */
+    int64_t start_unix_ns; /* Of its first run, if read from a capture that says; or 0. */
+    char *flaw;            /* Why it is no evidence, such as an incomplete capture; or NULL. */
+    bool planned;          /* A run was made with `--like`. */
     bool ranges_left_off;
     struct subject run;
     subject_list ranges, sites;

@@ -185,6 +185,8 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     int64_t planned, windowed;
     TRY(db_read_int(db, "SELECT count(*) FROM processes WHERE ending = 'window'", &windowed));
     TRY(db_read_int(db, "SELECT value FROM capture WHERE key = 'like'", &planned));
+    TRY(db_read_int(db, "SELECT value FROM capture WHERE key = 'start_unix_ns'",
+                    &profile->start_unix_ns));
 
     profile->planned = planned != 0;
     profile->command = text_copy(set->capture->command);

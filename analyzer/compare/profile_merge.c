@@ -91,9 +91,17 @@ struct error *profile_from_captures(char *const *paths, size_t count, struct pro
                             PROFILE_MAX_RUNS);
     CLEANUP(profile_destroy_at) struct profile *profile = NULL;
     TRY(profile_from_capture(paths[0], &profile));
+    int64_t starts[PROFILE_MAX_RUNS] = {profile->start_unix_ns};
     for (size_t i = 1; i < count; i++) {
         CLEANUP(profile_destroy_at) struct profile *other = NULL;
         TRY(profile_from_capture(paths[i], &other));
+        starts[i] = other->start_unix_ns;
+        for (size_t j = 0; starts[i] && j < i; j++)
+            if (starts[j] == starts[i])
+                return error_create(ERROR_INPUT,
+                                    "%s and %s hold the same run, which would hide the noise "
+                                    "between runs; give each once",
+                                    paths[j], paths[i]);
         if (!profile->flaw && !other->flaw && strcmp(profile->card, other->card) != 0)
             return error_create(ERROR_INPUT,
                                 "%s ran on %s but %s on %s; give runs from one model of card",

@@ -97,6 +97,15 @@ static void plan_names_the_counted_launches(void **state) {
     assert_string_equal(plan, "_Z4copyPf 1024 1 1 256 1 1 0 3,4,5\n");
 }
 
+static void a_run_counts_once(void **state) {
+    (void)state;
+    const char *sql = "REPLACE INTO capture VALUES ('start_unix_ns', 5)";
+    RUN_GPUPROF(twice, "baseline", MAKE_RUN("a.db"), MAKE_RUN("b.db", .sql = sql),
+                MAKE_RUN("c.db", .sql = sql));
+    assert_int_equal(twice.status, 2);
+    assert_contains(twice.err, "c.db hold the same run");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reading_and_writing_loses_nothing),
@@ -105,6 +114,7 @@ int main(void) {
         cmocka_unit_test(refuses_what_it_cannot_trust),
         cmocka_unit_test(is_made_only_from_sound_runs_on_one_card),
         cmocka_unit_test(plan_names_the_counted_launches),
+        cmocka_unit_test(a_run_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
