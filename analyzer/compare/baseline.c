@@ -108,6 +108,9 @@ static struct reading as_reading(struct parser *parser, const char *key, json_t 
     struct reading reading = reading_of(NAN, 0);
     int runs = parser->profile->runs;
     if (json_is_object(value)) {
+        const char *outer = parser->place;
+        AUTO_FREE char *place = text_format("%s of %s", key, outer);
+        parser->place = place;
         reading.value = take_number(parser, value, "mean", NAN, BASELINE_LARGEST);
         reading.low = take_number(parser, value, "low", reading.value, BASELINE_LARGEST);
         reading.high = take_number(parser, value, "high", reading.value, BASELINE_LARGEST);
@@ -115,8 +118,11 @@ static struct reading as_reading(struct parser *parser, const char *key, json_t 
         reading.error = take_number(parser, value, "error", 0, BASELINE_LARGEST);
         runs = take_number(parser, value, "runs", runs, runs);
         refuse_leftovers(parser, value);
+        parser->place = outer;
         if (isnan(reading.value))
             fail(parser, key, "has no \"mean\"");
+        else if (reading.value < reading.low || reading.value > reading.high)
+            fail(parser, key, "has a \"mean\" outside its \"low\" and \"high\"");
     } else if (!json_is_null(value))
         reading = reading_of(as_number(parser, key, value, BASELINE_LARGEST), 0);
     reading.runs = runs;
@@ -237,7 +243,9 @@ static void read_profile(struct parser *parser, json_t *root) {
     refuse_leftovers(parser, ceilings);
 
     json_auto_t *run = take_typed(parser, root, "run", JSON_OBJECT, "must be an object");
+    parser->place = "the run";
     read_measures(parser, run, subject_slot, &profile->run);
+    parser->place = NULL;
     take_list(parser, root, "kernels", profile, read_kernel);
     take_list(parser, root, "ranges", &profile->ranges, read_subject);
     take_list(parser, root, "sites", &profile->sites, read_subject);

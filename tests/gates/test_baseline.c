@@ -56,6 +56,8 @@ static void refuses_what_it_cannot_trust(void **state) {
         {"\"syncs\"", "\"Copies\"", "given twice"},
         {"\"syncs\": 1", "\"syncs\": -1", "out of range"},
         {"\"syncs\": 1", "\"syncs\": \"1\"", "must be a number"},
+        {"\"syncs\": 1", "\"syncs\": {\"mean\": null}", "in syncs of the run: \"mean\" must be"},
+        {"\"syncs\": 1", "\"syncs\": {\"mean\": 3, \"low\": 1, \"high\": 2}", "outside its"},
         {"\"shapes\"", "\"shape\"", "in copy: \"shapes\" is missing"},
         {"\"ranges\": [", "\"rangs\": [", "no key of a baseline"},
         {"\"card\"", "<<<<<<< HEAD\n", "line 5"},
