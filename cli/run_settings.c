@@ -6,6 +6,7 @@
 
 #include "analyzer/compare/baseline.h"
 #include "cli/output.h"
+#include "cli/say.h"
 #include "common/alloc.h"
 #include "common/rank.h"
 #include "common/settings.h"
@@ -47,6 +48,11 @@ const char *run_counters(const struct arguments *arguments) {
                                                       : "auto";
 }
 
+static bool counts_exactly(const struct arguments *arguments) {
+    const char *counters = run_counters(arguments);
+    return strcmp(counters, "auto") == 0 || strcmp(counters, "all") == 0;
+}
+
 static struct error *check_modes(const struct arguments *arguments) {
     const char *counters = run_counters(arguments);
     bool has_source = argument_given(arguments, "source");
@@ -55,12 +61,24 @@ static struct error *check_modes(const struct arguments *arguments) {
                             "--source and --counters %s cannot share the GPU: make a run with "
                             "each, and join them with `gpuprof merge`",
                             counters);
-    if (strcmp(counters, "auto") == 0 || strcmp(counters, "all") == 0)
-        return NULL;
-    if (argument_given(arguments, "like"))
+    if (argument_given(arguments, "like") && !counts_exactly(arguments))
         return error_create(ERROR_INPUT, "--like chooses launches to count exactly, so it needs "
                                          "--counters auto or all, and no --source");
     return NULL;
+}
+
+/* A script may vary --counters alone, so these are no errors. */
+static void warn_of_idle_options(const struct arguments *arguments) {
+    static const struct {
+        const char *name;
+        bool serves_source;
+    } choosers[] = {{"kernel", true}, {"range", true}, {"launch-skip"}, {"counter-budget"}};
+    bool has_source = argument_given(arguments, "source");
+    for (size_t i = 0; i < COUNT_OF(choosers) && !counts_exactly(arguments); i++)
+        if (argument_given(arguments, choosers[i].name) &&
+            !(has_source && choosers[i].serves_source))
+            say("--%s has no effect here: it chooses launches for --counters auto or all",
+                choosers[i].name);
 }
 
 static struct error *check_pattern(const char *pattern) {
@@ -103,6 +121,7 @@ static const struct {
 
 struct error *run_settings_apply(const struct arguments *arguments, const char *directory) {
     TRY(check_modes(arguments));
+    warn_of_idle_options(arguments);
     if (argument_given(arguments, "kernel"))
         TRY(check_pattern(argument_text(arguments, "kernel")));
     for (size_t i = 0; i < COUNT_OF(plain_settings); i++)

@@ -69,6 +69,12 @@ class Run(unittest.TestCase):
         self.assertIn(part, self.err)
         self.assertEqual(len(self.err.splitlines()), 1, self.err)
 
+    def test_an_option_without_effect_is_pointed_out(self):
+        self.shell("true", "--counters", "off", "--kernel", "k")
+        self.assertIn("--kernel has no effect", self.err)
+        self.shell("true", "--force", "--source", "stalls", "--kernel", "k")
+        self.assertNotIn("no effect", self.err)
+
     def test_streams_and_status_pass_through(self):
         self.shell("cat; echo oops >&2; exit 3", stdin="hello", status=3)
         self.assertEqual(self.out, "hello")
