@@ -8,8 +8,12 @@ target_compile_options(collector_testing INTERFACE -g)
 add_dependencies(collector_testing gpuprof spoolgen)
 gpuprof_unit_tests(collector_testing)
 
-# Configure with CC=clang CFLAGS=-fsanitize=fuzzer-no-link -DGPUPROF_SANITIZE=ON, fill a folder by
-# `spoolgen FOLDER launches=20 kernels=2 copies=4 faults=4 ...`, and run `fuzz_spool FOLDER`.
+# To fuzz the spool reader:
+#   CC=clang CFLAGS=-fsanitize=fuzzer-no-link cmake -B build-fuzz -DGPUPROF_SANITIZE=ON
+#   cmake --build build-fuzz --target fuzz_spool spoolgen && cd build-fuzz
+#   bench/spoolgen spools launches=20 kernels=2 copies=4 syncs=2 allocations=20 faults=4 ranges=4
+#   tests/collector/fuzz_spool -max_total_time=60 spools
+# spoolgen writes no records of --source or of the sampler: `gpuprof run --keep-spool` gives those.
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
   add_executable(fuzz_spool EXCLUDE_FROM_ALL fuzz_spool.c captures.c)
   target_compile_definitions(fuzz_spool PRIVATE SPOOLGEN="")

@@ -3,8 +3,13 @@ target_link_libraries(gates_support PUBLIC test_support)
 add_dependencies(gates_support gpuprof)
 gpuprof_unit_tests(gates_support)
 
-# Configure with CC=clang CFLAGS=-fsanitize=fuzzer-no-link -DGPUPROF_SANITIZE=ON, copy the rules or
-# the baseline of fixtures/ into a folder, and run `fuzz_rules FOLDER` or `fuzz_baseline FOLDER`.
+# To fuzz the readers of rules and baselines:
+#   CC=clang CFLAGS=-fsanitize=fuzzer-no-link cmake -B build-fuzz -DGPUPROF_SANITIZE=ON
+#   cmake --build build-fuzz --target fuzz_rules fuzz_baseline && cd build-fuzz
+#   mkdir rules baselines
+#   cp ../tests/gates/fixtures/*.ini rules && cp ../tests/gates/fixtures/*.json baselines
+#   tests/gates/fuzz_rules -max_total_time=60 rules
+#   tests/gates/fuzz_baseline -max_total_time=60 baselines
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
   foreach(reader rules baseline)
     add_executable(fuzz_${reader} EXCLUDE_FROM_ALL fuzz/${reader}.c)
