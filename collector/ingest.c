@@ -116,6 +116,10 @@ static void describe_run(struct ingest *ingest) {
         ingest_notice(ingest, "No process used CUDA, so the capture is empty. If one should have, "
                               "check that no wrapper clears its environment or runs it in another "
                               "container, and run `gpuprof doctor`.");
+    /* `--source memory` names kernels, but no stream. */
+    if (ingest->has_window && !ingest->last_stream && !map_count(&ingest->functions))
+        ingest_notice(ingest, "No GPU work fell inside the window of capture. Open it at another "
+                              "time, or for longer.");
 }
 
 struct error *ingest_finish(struct ingest *ingest) {

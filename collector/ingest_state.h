@@ -69,6 +69,7 @@ struct ingest {
     const char *first_command;
     int64_t last_ns;
     VEC(int32_t) cut_off_pids;
+    bool has_window; /* Some time was outside the window of capture. */
 
     struct {
 #define X(table, columns) struct rows *table;

@@ -101,6 +101,7 @@ static void read_range(struct spool *spool, const void *record) {
 static void read_span(struct spool *spool, const void *record) {
     const struct record_span *span = record;
     struct interval time = spool_interval(spool, span->start_ns, span->end_ns);
+    spool->ingest->has_window |= span->kind == SPAN_NOT_RECORDING;
     if (span->kind >= SPAN_KIND_COUNT || time.start_ns == CELL_NULL)
         spool_reject(spool);
     else

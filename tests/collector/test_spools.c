@@ -167,6 +167,22 @@ static void survives_random_damage(void **state) {
     }
 }
 
+static void a_window_without_work_is_explained(void **state) {
+    (void)state;
+    for (int has_work = 0; has_work < 2; has_work++) {
+        const char *directory = new_directory();
+        struct script script = script_begin(directory);
+        if (has_work)
+            script_kernel(&script, 0, script_shape(&script, "k", 1), 1, 2);
+        SCRIPT_PUT(&script, RECORD_SPAN, record_span, .kind = SPAN_NOT_RECORDING,
+                   .start_ns = SCRIPT_START_NS + 5, .end_ns = SCRIPT_START_NS + 9);
+        script_end(&script);
+        AUTO_CLOSE_DB sqlite3 *db = capture_of(directory, NULL);
+        assert_rows(db, "SELECT count(*) FROM notices WHERE message LIKE '%window%'",
+                    has_work ? "0" : "1");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_spool_that_grows_by_odd_pieces_reads_as_a_whole_one),
@@ -178,6 +194,7 @@ int main(void) {
         cmocka_unit_test(a_foreign_file_is_refused_or_reported),
         cmocka_unit_test(recover_gives_the_same_bytes_twice),
         cmocka_unit_test(survives_random_damage),
+        cmocka_unit_test(a_window_without_work_is_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
