@@ -20,7 +20,7 @@ enum option_type {
 
 struct option_info {
     const char *name; /* Without its dashes. */
-    char letter;      /* 0 if it has no short form. */
+    int letter;       /* 0 if it has no short form. */
     enum option_type type;
     const char *value_name;     /* Such as "FILE". NULL for a flag. */
     const char *help;           /* A phrase in lower case, without a full stop. */
