@@ -9,7 +9,7 @@ struct error *html_write_report(sqlite3 *db, const char *path, FILE *out) {
     CLEANUP(timeline_clear) struct timeline timeline = {0};
     TRY(timeline_load(db, &timeline));
 
-    const struct report report = {.db = db, .path = path, .kernels = kernels, .by_name = true};
+    const struct report report = {.db = db, .path = path, .kernels = kernels};
     json_auto_t *page = must(json_object());
     payload_write_page(out);
     put_run(page, &report, &timeline.whole);

@@ -49,6 +49,7 @@ describe("every view", () => {
       await crawl(page);
       assert.match(await visit(page, "overview"), /did no work on a GPU/);
       assert.match(await visit(page, "roofline"), /launched no kernels/);
+      assert.match(await visit(page, "tables"), /made no CUDA calls/);
     }));
 
   it("gives theoretical occupancy, and the reason for the rest, without counters", () => {
