@@ -10,7 +10,6 @@ static void put_space(json_t *object, const struct memory_space *space) {
     PUT_MEMBER(object, space, capacity_bytes);
     PUT_MEMBER(object, space, peak_bytes);
     PUT_MEMBER(object, space, peak_ns);
-    PUT_MEMBER(object, space, peak_reserved_bytes);
     json_t *times = put_array(object, "times"), *used = put_array(object, "used");
     json_t *reserved = put_array(object, "reserved");
     VEC_FOREACH (point, &space->points) {
@@ -27,7 +26,6 @@ static void put_holder(json_t *object, const struct memory_holder *holder) {
     PUT_MEMBER(object, holder, space_id);
     PUT_MEMBER(object, holder, owner_name);
     PUT_MEMBER(object, holder, stack_id);
-    PUT_MEMBER(object, holder, api);
     PUT_MEMBER(object, holder, allocations);
     PUT_MEMBER(object, holder, bytes);
     PUT_MEMBER(object, holder, peak_blocks);

@@ -31,9 +31,10 @@ static void put_devices(json_t *devices, const struct kernel_set *kernels) {
         json_t *object = append_object(devices);
         PUT_MEMBER(object, device, id);
         PUT_MEMBER(object, device, name);
-#define X(column) PUT_MEMBER(object, device, column);
-        DEVICE_NUMBERS(X)
-#undef X
+        PUT_MEMBER(object, device, memory_bytes);
+        PUT_MEMBER(object, device, compute_major);
+        PUT_MEMBER(object, device, compute_minor);
+        PUT_MEMBER(object, device, sm_count);
         double ceilings[CEILING_COUNT];
         roofline_device_ceilings(kernels, device, ceilings);
         put_ceilings(object, ceilings);
@@ -83,7 +84,6 @@ struct error *put_findings(json_t *page, sqlite3 *db) {
     json_t *list = put_array(page, "findings");
     VEC_FOREACH (finding, &findings.list) {
         json_t *object = append_object(list);
-        PUT_MEMBER(object, finding, rule);
         PUT_MEMBER(object, finding, title);
         PUT_MEMBER(object, finding, section);
         PUT_MEMBER(object, finding, subject);

@@ -36,8 +36,7 @@ struct event_columns {
 
 /* For each sampled track. */
 #define SERIES_POINTS 8192
-/* A value is sent as so many parts of its track's highest, since whole numbers are quick to write.
- */
+/* A value goes as so many parts of its track's highest, since whole numbers are quick to write. */
 #define SERIES_STEPS 10000
 
 enum { CALL_APART = -1, CALL_UNKNOWN = -2 };
@@ -162,7 +161,6 @@ struct error *put_timeline(json_t *page, const struct report *report,
         json_t *reduction = append_object(reductions);
         PUT(reduction, "table", track_source_tables[source]);
         PUT_MEMBER(reduction, &tracks.reduced[source], grouped);
-        PUT_MEMBER(reduction, &tracks.reduced[source], detailed);
     }
     LIST_BLOCK(series, "sampled", out);
     VEC_FOREACH (track, &sampled.tracks)

@@ -84,13 +84,10 @@ export interface Device {
   compute_major: number;
   compute_minor: number;
   sm_count: number;
-  l2_bytes: number;
-  sm_clock_khz: number;
   ceilings: Ceiling[];
 }
 
 export interface Finding {
-  rule: string;
   title: string;
   section: string;
   subject: string | null;
@@ -114,7 +111,6 @@ export interface Space {
   capacity_bytes: number;
   peak_bytes: number;
   peak_ns: number;
-  peak_reserved_bytes: number;
   times: number[];
   used: number[];
   reserved: number[];
@@ -129,7 +125,6 @@ export interface Owned {
 export interface Holder extends Owned {
   space_id: number;
   owner: "program" | "pool" | "library";
-  api: string | null;
   churns: boolean;
   allocations: number;
   bytes: number;
@@ -247,7 +242,7 @@ export interface Timeline {
     /** In steps. */
     values: (number | null)[];
   }[];
-  reductions: { table: string; grouped: number; detailed: number }[];
+  reductions: { table: string; grouped: number }[];
 }
 
 // A section of the text report; see reports/formats.h.
