@@ -98,7 +98,7 @@ function drawSlope({ x, y, roofs }, space, slope, chosen) {
   const offsets = Array.from({ length: 12 }, (_, i) => 16 + 30 * i);
   const offset = offsets.find((at) => spots(at).every((spot) => space.isFree(spot))) ?? 16;
   space.taken.push(...spots(offset));
-  if (chosen) space.takeLine(x1, y1, x2, y2);
+  space.takeLine(x1, y1, x2, y2);
   const transform = `translate(${x1} ${y1}) rotate(${(angle * 180) / Math.PI})`;
   return svg(
     "g",
@@ -121,6 +121,7 @@ export function drawCeilings(frame, space, level) {
     if (last && last[0].peak / roof.peak < SAME_CEILING) last.push(roof);
     else lines.push([roof]);
   }
+  const sloping = slopes.map((slope) => drawSlope(frame, space, slope, slope.key === level));
   const fastest = Math.max(...slopes.map(({ peak }) => peak), 0);
   const flat = lines.map((line) => {
     const { peak } = line[0];
@@ -133,6 +134,7 @@ export function drawCeilings(frame, space, level) {
     let place = null;
     for (let right = box.right - 4; !place && right - width > box.left; right -= 20)
       place = space.take(right - width, y.at(peak) - 15, width);
+    space.takeLine(left, y.at(peak), box.right, y.at(peak));
     return svg(
       "g",
       { class: "ceiling flat" },
@@ -140,5 +142,5 @@ export function drawCeilings(frame, space, level) {
       place && svg("text", place, text),
     );
   });
-  return [slopes.map((slope) => drawSlope(frame, space, slope, slope.key === level)), flat];
+  return [sloping, flat];
 }
