@@ -46,8 +46,8 @@ export const GLOSSARY = {
     "A chart of speed against arithmetic for each byte moved. No kernel can rise above the " +
     "sloping memory ceiling or its precision's flat one.",
   bound:
-    "What sets a kernel's pace: memory traffic, arithmetic (compute), or, if neither is near its " +
-    "peak, waiting (latency).",
+    "What sets a kernel's pace: memory traffic, arithmetic and other instructions (compute), or, " +
+    "if neither is near its peak, waiting (latency).",
   exact: "Read from the GPU's hardware counters during one launch.",
   sampled:
     "Estimated from readings taken at intervals while the program ran undisturbed. The true " +

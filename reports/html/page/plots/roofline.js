@@ -16,7 +16,7 @@ import { withTip } from "page/widgets/tip.js";
  * @property {Place} [from] Where it was before: an arrow leads from there.
  * @property {number} ns Its area grows with this.
  * @property {string} name
- * @property {string} look A class of the style sheet. Compute and latency have their own shapes.
+ * @property {string} look A class of the style sheet. Some have a shape of their own.
  * @property {string} [href]
  * @property {boolean} [current]
  * @property {() => Child} describe
@@ -33,6 +33,7 @@ function marker(look, x, y, r) {
   const paths = {
     compute: `M${x - 0.9 * r} ${y - 0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
     latency: `M${x} ${y - 1.2 * r}l${1.15 * r} ${2 * r}h${-2.3 * r}z`,
+    unknown: `M${x} ${y - 1.2 * r}l${1.2 * r} ${1.2 * r}l${-1.2 * r} ${1.2 * r}l${-1.2 * r} ${-1.2 * r}z`,
   };
   return paths[look]
     ? svg("path", { class: `marker ${look}`, d: paths[look] })

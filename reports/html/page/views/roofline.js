@@ -67,6 +67,32 @@ function pointOf(report, subject, level) {
   };
 }
 
+/** @param {{ look: string }[]} points */
+function boundLegend(points) {
+  return legend([
+    ...["memory", "compute", "latency"].map((bound) => [
+      markerIcon(bound),
+      term("bound", `${bound}-bound`),
+    ]),
+    points.some(({ look }) => look === "unknown") && [markerIcon("unknown"), "bound not known"],
+    h("span", { class: "muted" }, "Area grows with GPU time."),
+  ]);
+}
+
+/** @param {number} unplaced @param {{ measurement: Measurement }[]} subjects */
+function unplacedRemark(unplaced, subjects) {
+  const idle = subjects.filter(({ measurement }) => measurement.flop_rate === 0).length;
+  const unknown = unplaced - idle;
+  return (
+    unplaced > 0 &&
+    remark(
+      idle > 0 && `Not drawn: ${counted(idle, "row")} below with no floating-point work. `,
+      unknown > 0 &&
+        `Not drawn: ${counted(unknown, "row")} below whose arithmetic or traffic was not measured.`,
+    )
+  );
+}
+
 /** @param {Report} report @param {Context} context */
 export function rooflineView(report, context) {
   const { parameters } = context;
@@ -86,7 +112,7 @@ export function rooflineView(report, context) {
   const points = placed
     .map((point) => ({ ...point, current: point.measurement === chosen?.measurement }))
     .filter(({ current }, i) => current || i < MOST_POINTS);
-  const unplaced = subjects.length - placed.length;
+  const unplaced = unplacedRemark(subjects.length - placed.length, subjects);
 
   /**
    * @param {string} text @param {Record<string, string | number>} change @param {boolean} current
@@ -101,7 +127,7 @@ export function rooflineView(report, context) {
     lead(
       ["No kernel can rise above the ", term("roofline"), ". "],
       "Under the slope, memory sets the pace: move fewer bytes. Under a flat ceiling, arithmetic does. ",
-      "A point far below both is waiting.",
+      "A point far below both waits, or does other work than arithmetic.",
     ),
     coverageNotice(report),
     card(
@@ -114,14 +140,7 @@ export function rooflineView(report, context) {
           option("L2 traffic", { level: "l2" }, level === "l2"),
         ]),
       ],
-      rooflinePlot(context, ceilings, points, level),
-      legend([
-        ...["memory", "compute", "latency"].map((bound) => [
-          markerIcon(bound),
-          term("bound", `${bound}-bound`),
-        ]),
-        h("span", { class: "muted" }, "Area grows with GPU time."),
-      ]),
+      points.length > 0 && [rooflinePlot(context, ceilings, points, level), boundLegend(points)],
       points.some(({ measurement }) => measurement.is_upper_bound) &&
         remark([
           term("sampled", "Sampled"),
@@ -129,10 +148,7 @@ export function rooflineView(report, context) {
         ]),
       points.some(({ place }) => place.intensity === Infinity) &&
         remark("Points on the right edge had no traffic at all."),
-      unplaced > 0 &&
-        remark(
-          `${counted(unplaced, "row")} below cannot be drawn, since no floating-point work was counted there.`,
-        ),
+      unplaced,
       placed.length > points.length && remark(`The ${MOST_POINTS} with most GPU time are drawn.`),
     ),
     card(
