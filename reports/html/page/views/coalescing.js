@@ -1,6 +1,15 @@
 import { h } from "page/core/dom.js";
 import { format } from "page/core/format.js";
-import { card, facts, lead, legend, stackedBar, swatch } from "page/widgets/blocks.js";
+import {
+  card,
+  facts,
+  lead,
+  legend,
+  notice,
+  prose,
+  stackedBar,
+  swatch,
+} from "page/widgets/blocks.js";
 import { kernelLink } from "page/widgets/code.js";
 import {
   chosenSubject,
@@ -54,10 +63,8 @@ function trafficDiagram(report, subject) {
   const most = Math.max(...steps.map((name) => quantityOf(report, subject, name).value ?? 0), 1);
   /** @param {string} name */
   const pipe = (name) => {
-    const thickness = Math.max(
-      (THICKEST_PIPE * (quantityOf(report, subject, name).value ?? 0)) / most,
-      1,
-    );
+    const { value } = quantityOf(report, subject, name);
+    const thickness = value == null ? 0 : Math.max((THICKEST_PIPE * value) / most, 1);
     return h(
       "div",
       { class: "pipe" },
@@ -138,7 +145,8 @@ function subjectCard(report, subject) {
 /** @param {Report} report @param {Context} context */
 export function coalescingView(report, context) {
   const subjects = measuredSubjects(report);
-  if (subjects.length === 0) return withoutCounters(report, "Coalescing");
+  if (subjects.length === 0)
+    return withoutCounters(report, "Coalescing", "`--counters all` counts every kernel.");
   const chosen = context.parameters.shape
     ? chosenSubject(report, context, subjects[0].shape)
     : subjects[0];
@@ -162,6 +170,15 @@ export function coalescingView(report, context) {
       ],
     ),
     coverageNotice(report),
+    chosen.measurement?.method === "sampled" &&
+      notice(
+        "plain",
+        [
+          term("sampled", "Samples"),
+          " show the traffic through L2 and DRAM, but not how a warp's accesses coalesce. ",
+        ],
+        prose("For that, run again without `--counters sampled`."),
+      ),
     subjectCard(report, chosen),
     card(
       "All measured kernels",

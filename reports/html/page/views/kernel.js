@@ -42,7 +42,7 @@ const omitted = (shown, all, what) =>
 function metricsCard(report, subject) {
   const { shape, measurement } = subject;
   const title = ["Metrics of ", h("code", {}, shape.label)];
-  if (!measurement) return card(title, null, remark(`No counters: ${shape.missing}.`));
+  if (!measurement) return card(title, null, remark(`Not measured: ${shape.missing}.`));
   /** @type {HTMLElement[]} */
   const groups = [];
   /** @type {string[]} Why metrics are missing. */

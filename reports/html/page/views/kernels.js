@@ -6,7 +6,7 @@ import { kernelPage } from "page/views/kernel.js";
 import { card, meter, remark } from "page/widgets/blocks.js";
 import { kernelLink, siteOf } from "page/widgets/code.js";
 import { filterField } from "page/widgets/filter.js";
-import { boundText, metricColumn, subjectOf, withoutCounters } from "page/widgets/metric.js";
+import { boundText, metricColumn, subjectOf, withoutKernels } from "page/widgets/metric.js";
 import { table } from "page/widgets/table.js";
 
 /** @import { Context, Kernel, Report } from "page/types.js" */
@@ -74,7 +74,7 @@ function kernelTable(report, context, kernels) {
 export function kernelsView(report, context) {
   const chosen = report.kernelById.get(Number(context.parameters.id));
   if (chosen) return kernelPage(report, context, chosen);
-  if (report.kernels.length === 0) return withoutCounters(report, "");
+  if (report.kernels.length === 0) return withoutKernels();
   const [title, body] = [h("span", { role: "status" }), h("div")];
   const field = filterField(context, "Filter by name or site", (query) => {
     const kernels = report.kernels.filter((kernel) =>

@@ -22,7 +22,7 @@ import {
   quantityOf,
   subjectColumns,
   subjectOf,
-  withoutCounters,
+  withoutKernels,
 } from "page/widgets/metric.js";
 import { table } from "page/widgets/table.js";
 import { term } from "page/widgets/tip.js";
@@ -129,7 +129,7 @@ function comparison(report, subject) {
 
 /** @param {Report} report @param {Context} context */
 export function occupancyView(report, context) {
-  if (report.shapes.length === 0) return withoutCounters(report, "");
+  if (report.shapes.length === 0) return withoutKernels();
   const shapes = report.shapes.filter(({ occupancy }) => occupancy);
   if (shapes.length === 0)
     return nothing("Occupancy is unknown", "The capture lacks the GPU's limits.");

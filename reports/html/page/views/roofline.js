@@ -97,7 +97,12 @@ function unplacedRemark(unplaced, subjects) {
 export function rooflineView(report, context) {
   const { parameters } = context;
   const all = measuredSubjects(report);
-  if (all.length === 0) return withoutCounters(report, "The roofline");
+  if (all.length === 0)
+    return withoutCounters(
+      report,
+      "The roofline",
+      "`--counters sampled` measures any kernel without stopping it, and `--counters all` counts every one.",
+    );
   const chosen = parameters.shape ? chosenSubject(report, context, all[0].shape) : null;
   const level = parameters.level === "l2" ? "l2" : "dram";
 

@@ -147,18 +147,20 @@ export function boundText(measurement) {
   );
 }
 
+export const withoutKernels = () => nothing("No kernels", "The program launched no kernels.");
+
 /**
  * Why a view that needs counters has nothing to show.
  * @param {Report} report @param {string} what
+ * @param {string} advice For when counters were on, and no notice explains their absence.
  */
-export function withoutCounters(report, what) {
-  if (report.shapes.length === 0) return nothing("No kernels", "The program launched no kernels.");
+export function withoutCounters(report, what, advice) {
+  if (report.shapes.length === 0) return withoutKernels();
   const { counters, source, notices } = report.run;
   const remedy =
     counters === "off"
       ? `Run again without \`${source ? "--source" : "--counters off"}\`.`
-      : notices.filter((text) => /counter/i.test(text)).join(" ") ||
-        "`--counters sampled` measures any kernel without stopping it, and `--counters all` counts every one.";
+      : notices.filter((text) => /counter/i.test(text)).join(" ") || advice;
   const why = capitalised(report.shapes[0].missing ?? "");
   return nothing(`${what} needs hardware counters`, prose(`${why}. ${remedy}`));
 }
