@@ -13,6 +13,7 @@ import {
   swatch,
 } from "page/widgets/blocks.js";
 import { kernelLink } from "page/widgets/code.js";
+import { missingValue } from "page/widgets/metric.js";
 import { table } from "page/widgets/table.js";
 import { explained, term } from "page/widgets/tip.js";
 
@@ -195,16 +196,21 @@ function kernelsCard(report, context, chosen) {
         title: "Stall samples",
         unit: "count",
         help: GLOSSARY.stall,
-        value: (kernel) => kernel.stall_samples,
-        cell: ({ stall_samples: count }) =>
-          meter(share(count, samples), format(count, "count"), "orange"),
+        value: (kernel) => (kernel.has_stalls ? kernel.stall_samples : null),
+        cell: ({ has_stalls, stall_samples: count }) =>
+          has_stalls
+            ? meter(share(count, samples), format(count, "count"), "orange")
+            : missingValue("no stalls were sampled in it"),
       },
       kernels.some((kernel) => kernel.has_memory) && {
         title: "Sectors",
         unit: "count",
         help: GLOSSARY.sector,
-        value: (kernel) => kernel.sectors,
-        cell: (kernel) => againstIdeal(kernel.sectors, kernel.ideal_sectors),
+        value: (kernel) => (kernel.has_memory ? kernel.sectors : null),
+        cell: (kernel) =>
+          kernel.has_memory
+            ? againstIdeal(kernel.sectors, kernel.ideal_sectors)
+            : missingValue("its sectors were not counted"),
       },
     ],
     { context, limit: 6, current: (kernel) => kernel === chosen },

@@ -64,16 +64,19 @@ export function quantityOf(report, { shape, measurement }, name) {
   return entry && typeof entry === "object" ? entry : { value: null, missing: entry };
 }
 
+/** A dash that tells why it is there. @param {string} reason */
+export function missingValue(reason) {
+  const why = capitalised(reason);
+  return h(
+    "span",
+    { class: "missing", role: "img", "aria-label": why, ...withTip(() => why) },
+    "–",
+  );
+}
+
 /** @param {Quantity} quantity @param {string} unit */
 export function quantityText({ value, error, method, missing }, unit) {
-  if (value == null) {
-    const why = capitalised(missing ?? "not measured");
-    return h(
-      "span",
-      { class: "missing", role: "img", "aria-label": why, ...withTip(() => why) },
-      "–",
-    );
-  }
+  if (value == null) return missingValue(missing ?? "not measured");
   const margin = method === "sampled" && [
     " ",
     h(
