@@ -66,6 +66,8 @@ function rooflineCard({ before, after, kernels }, context) {
 
 /** @param {Diff} diff @param {Context} context */
 export function diffView(diff, context) {
-  const [first, ...rest] = diff.sections.map((section) => sectionCard(section, context));
-  return [h("div", { class: "columns" }, first, rooflineCard(diff, context)), rest];
+  return diff.sections.map((section) => [
+    sectionCard(section, context),
+    section.key === "kernels" && rooflineCard(diff, context),
+  ]);
 }
