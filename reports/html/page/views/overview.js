@@ -12,6 +12,8 @@ import { explained, term } from "page/widgets/tip.js";
 
 const TOP_KERNELS = 8;
 const LONGEST_NAME = 32;
+/** About how many rows of a table are as tall as one finding. */
+const ROWS_TO_A_FINDING = 4;
 
 /** @type {Record<string, [colour: string, meaning: string]>} In the order of drawing. */
 const TIME_PARTS = {
@@ -217,9 +219,9 @@ export function overviewView(report, context) {
   // The run's facts go under whichever column is likely to be the shorter.
   /** @type {(HTMLElement | null)[][]} */
   const columns = [[toFix], [topKernels(report)]];
-  columns[2.5 * findings.length < Math.min(report.kernels.length, TOP_KERNELS) ? 0 : 1].push(
-    runCard(report),
-  );
+  columns[
+    ROWS_TO_A_FINDING * findings.length < Math.min(report.kernels.length, TOP_KERNELS) ? 0 : 1
+  ].push(runCard(report));
   return [
     captureNotices(report),
     reductionNotice(report),
