@@ -45,7 +45,7 @@ function drawSeries(context, model, row, series) {
   context.fill(steps);
   context.fillStyle = hue;
   context.fill(tops);
-  const top = format(series.top, series.unit);
+  const top = `0 to ${format(series.top, series.unit)}`;
   context.fillStyle = colour("veil");
   context.fillRect(0, row.top + 1, context.measureText(top).width + 8, 14);
   context.fillStyle = colour("muted");
