@@ -66,6 +66,7 @@ void put_run(json_t *page, const struct report *report, const struct time_split 
     PUT_MEMBER(run, capture, driver_version);
     PUT_MEMBER(run, capture, counters);
     PUT_MEMBER(run, capture, source);
+    PUT(run, "untraced_reason", kernel_set_untraced_reason(report->kernels));
     PUT_MEMBER(run, capture, complete);
     PUT_MEMBER(run, capture, incomplete_reason);
     PUT_MEMBER(run, capture, exit_status);

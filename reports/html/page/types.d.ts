@@ -300,6 +300,7 @@ export interface Report {
     driver_version: string | null;
     counters: string | null;
     source: string | null;
+    untraced_reason: string | null;
     complete: boolean;
     incomplete_reason: string | null;
     exit_status: number | null;

@@ -17,6 +17,7 @@ import {
   subjectHref,
   subjectOf,
 } from "page/widgets/metric.js";
+import { untracedNotice } from "page/widgets/notices.js";
 import { table } from "page/widgets/table.js";
 import { term } from "page/widgets/tip.js";
 
@@ -178,17 +179,19 @@ export function kernelPage(report, context, kernel) {
       kernel.name !== kernel.short_name &&
         h("code", { class: "full-name", tabindex: 0 }, kernel.name),
     ),
+    untracedNotice(report),
     tiles([
       [
         term("GPU time"),
         format(kernel.total_ns, "ns"),
-        `${format(share(kernel.total_ns, report.totals.total_ns), "percent")} of all kernels`,
+        kernel.total_ns != null &&
+          `${format(share(kernel.total_ns, report.totals.total_ns), "percent")} of all kernels`,
       ],
       ["Launches", format(kernel.launches, "count")],
       [
         "Mean duration",
         format(kernel.mean_ns, "ns"),
-        kernel.launches > 1 && term("spread", `± ${format(kernel.stddev_ns, "ns")}`),
+        kernel.stddev_ns != null && term("spread", `± ${format(kernel.stddev_ns, "ns")}`),
       ],
       ["Shortest", format(kernel.min_ns, "ns")],
       ["Longest", format(kernel.max_ns, "ns")],

@@ -7,6 +7,7 @@ import { card, meter, remark } from "page/widgets/blocks.js";
 import { kernelLink, siteOf } from "page/widgets/code.js";
 import { filterField } from "page/widgets/filter.js";
 import { boundText, metricColumn, subjectOf, withoutKernels } from "page/widgets/metric.js";
+import { untracedNotice } from "page/widgets/notices.js";
 import { table } from "page/widgets/table.js";
 
 /** @import { Context, Kernel, Report } from "page/types.js" */
@@ -89,5 +90,5 @@ export function kernelsView(report, context) {
       kernels.length ? kernelTable(report, context, kernels) : remark("No kernel matches."),
     );
   });
-  return card(title, field, body);
+  return [untracedNotice(report), card(title, field, body)];
 }

@@ -11,7 +11,7 @@ import { drawRuler } from "page/timeline/ruler.js";
 import { nextMatch, search } from "page/timeline/search.js";
 import { nothing } from "page/widgets/blocks.js";
 import { filterField } from "page/widgets/filter.js";
-import { reductionNotice } from "page/widgets/notices.js";
+import { reductionNotice, untracedNotice } from "page/widgets/notices.js";
 
 /** @import { Actions } from "page/timeline/input.js" */
 /** @import { Context, Report } from "page/types.js" */
@@ -166,6 +166,7 @@ export function timelineView(report, context) {
     "div",
     { class: "timeline" },
     reductionNotice(report),
+    untracedNotice(report),
     toolbar(model, context, actions, redraw),
     h(
       "div",

@@ -1,6 +1,7 @@
 // What the reader must know before trusting the numbers.
 import { h } from "page/core/dom.js";
 import { capitalised, counted, format } from "page/core/format.js";
+import { href } from "page/core/route.js";
 import { notice, prose } from "page/widgets/blocks.js";
 import { term } from "page/widgets/tip.js";
 
@@ -33,7 +34,24 @@ export function reductionNotice({ timeline, run }) {
 }
 
 /** @param {Report} report */
-export function captureNotices({ run }) {
+export function untracedNotice({ run }) {
+  return (
+    run.untraced_reason && notice("plain", `The GPU's times are missing: ${run.untraced_reason}.`)
+  );
+}
+
+/** @param {Report} report */
+function sourceNotice({ source }) {
+  const link = h("a", { href: href("source") }, "Source");
+  return (
+    source.kernels.length > 0 &&
+    notice("plain", "This capture measured kernels line by line: see ", link, ".")
+  );
+}
+
+/** @param {Report} report */
+export function captureNotices(report) {
+  const { run } = report;
   const reason =
     run.incomplete_reason && `${capitalised(run.incomplete_reason).replace(/\.$/, "")}. `;
   return [
@@ -55,5 +73,7 @@ export function captureNotices({ run }) {
         "plain",
         run.notices.map((text) => h("p", {}, prose(text))),
       ),
+    untracedNotice(report),
+    sourceNotice(report),
   ];
 }
