@@ -13,11 +13,13 @@ const SHOWN_AT_FIRST = 5;
 /** @param {Report} report @param {Finding} finding */
 function evidenceLinks(report, { section, shape_id, function_id: id, stack_id, allocation_id }) {
   const shape = shape_id || report.kernelById.get(id)?.shapes[0]?.id;
-  /** @type {Record<string, [string, string]>} */
+  // A finding from source lines has no counters behind it.
+  const measured = Boolean(report.shapeById.get(shape ?? 0)?.measurements.length);
+  /** @type {Record<string, [string, string] | false>} */
   const views = {
     occupancy: ["Occupancy", href("occupancy", { shape })],
-    coalescing: ["Coalescing", href("coalescing", { shape })],
-    roofline: ["Roofline", href("roofline", { shape })],
+    coalescing: measured && ["Coalescing", href("coalescing", { shape })],
+    roofline: measured && ["Roofline", href("roofline", { shape })],
     memory: ["Memory", href("memory", { stack: stack_id || null })],
     unified: ["Fault map", href("memory", { section: "unified", block: allocation_id || null })],
   };
