@@ -82,15 +82,13 @@ function boundLegend(points) {
 /** @param {number} unplaced @param {{ measurement: Measurement }[]} subjects */
 function unplacedRemark(unplaced, subjects) {
   const idle = subjects.filter(({ measurement }) => measurement.flop_rate === 0).length;
-  const unknown = unplaced - idle;
-  return (
-    unplaced > 0 &&
-    remark(
-      idle > 0 && `Not drawn: ${counted(idle, "row")} below with no floating-point work. `,
-      unknown > 0 &&
-        `Not drawn: ${counted(unknown, "row")} below whose arithmetic or traffic was not measured.`,
-    )
-  );
+  const reasons = present([
+    idle > 0 && `${counted(idle, "row")} below with no floating-point work`,
+    unplaced > idle &&
+      `${counted(unplaced - idle, "row")} below whose arithmetic or traffic was not measured`,
+  ]);
+  const opening = unplaced < subjects.length ? "The chart leaves out" : "There is no chart, only";
+  return unplaced > 0 && remark(`${opening} ${reasons.join(", and ")}.`);
 }
 
 /** @param {Report} report @param {Context} context */
@@ -132,7 +130,7 @@ export function rooflineView(report, context) {
     lead(
       ["No kernel can rise above the ", term("roofline"), ". "],
       "Under the slope, memory sets the pace: move fewer bytes. Under a flat ceiling, arithmetic does. ",
-      "A point far below both waits, or does other work than arithmetic.",
+      "A point far below both is waiting, or doing other work.",
     ),
     coverageNotice(report),
     card(
