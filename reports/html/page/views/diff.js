@@ -46,10 +46,12 @@ function rooflineCard({ before, after, kernels }, context) {
       null,
       remark("Neither run has counters for a kernel that does floating-point work."),
     );
+  // Samples give no tensor ceilings, and the other side's points may need them.
+  const { card: model, ceilings } = before.ceilings.length > after.ceilings.length ? before : after;
   return card(
     title,
-    `Ceilings of ${after.card}`,
-    rooflinePlot(context, after.ceilings.length ? after.ceilings : before.ceilings, points, "dram"),
+    `Ceilings of ${model}`,
+    rooflinePlot(context, ceilings, points, "dram"),
     legend([
       [markerIcon("before"), before.file],
       [markerIcon("after"), after.file],
