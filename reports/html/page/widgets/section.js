@@ -12,6 +12,8 @@ import { explained } from "page/widgets/tip.js";
 /** @import { SectionColumn, SectionFact, SectionTable } from "page/types.js" */
 
 const [DETAIL, PROSE, BAR, SIGNED] = [1, 4, 8, 16];
+/** Only a word this long may be broken, so that a site keeps its line number whole. */
+const LONG_WORD = /\S{28}/;
 
 /** @param {Cell} cell @returns {FullCell} */
 export const fullCell = (cell) =>
@@ -23,7 +25,12 @@ function cellContent(someCell, column) {
   const { value, brief, tone, unit = column.unit } = cell;
   if (typeof value === "string" || brief) {
     const title = brief && typeof value === "string" ? value : null;
-    return h("span", { class: tone, title }, brief ?? value);
+    const text = String(brief ?? value);
+    return h(
+      "span",
+      { class: `${tone ?? ""} ${LONG_WORD.test(text) ? "long-word" : ""}`, title },
+      text,
+    );
   }
   if (value == null && !cell.missing) return null;
   const sign = column.flags & SIGNED && value && value > 0 ? "+" : "";
