@@ -142,7 +142,7 @@ function holderCards(report, context, space) {
   return [
     h(
       "div",
-      { class: "columns" },
+      { class: "columns holders" },
       card(
         "Who held the peak",
         h(
