@@ -6,7 +6,7 @@ import { kernelPage } from "page/views/kernel.js";
 import { card, meter, remark } from "page/widgets/blocks.js";
 import { kernelLink, siteOf } from "page/widgets/code.js";
 import { filterField } from "page/widgets/filter.js";
-import { boundText, metricColumn, subjectOf, withoutKernels } from "page/widgets/metric.js";
+import { BOUND_COLUMN, metricColumn, subjectOf, withoutKernels } from "page/widgets/metric.js";
 import { untracedNotice } from "page/widgets/notices.js";
 import { table } from "page/widgets/table.js";
 
@@ -59,12 +59,7 @@ function kernelTable(report, context, kernels) {
         ? metricColumn(report, "achieved_occupancy_pct", { title: "Occupancy" })
         : metricColumn(report, "theoretical_occupancy_pct"),
       counters && metricColumn(report, "roof_pct", { title: "Of roof" }),
-      counters && {
-        title: "Bound",
-        help: GLOSSARY.bound,
-        value: ({ measurement }) => measurement?.bound,
-        cell: ({ measurement }) => boundText(measurement),
-      },
+      counters && BOUND_COLUMN,
     ],
     // The order may have changed since the view was drawn.
     { context: { ...context, parameters: currentRoute().parameters }, limit: 100 },

@@ -1,11 +1,10 @@
 import { h } from "page/core/dom.js";
 import { counted, format } from "page/core/format.js";
-import { GLOSSARY } from "page/core/glossary.js";
 import { href } from "page/core/route.js";
 import { markerIcon, rooflinePlace, rooflinePlot } from "page/plots/roofline.js";
 import { card, choices, facts, lead, legend, present, remark } from "page/widgets/blocks.js";
 import {
-  boundText,
+  BOUND_COLUMN,
   chosenSubject,
   coverageNotice,
   measuredSubjects,
@@ -161,12 +160,7 @@ export function rooflineView(report, context) {
         subjects,
         [
           ...subjectColumns("kernels"),
-          {
-            title: "Bound",
-            help: GLOSSARY.bound,
-            value: ({ measurement }) => measurement?.bound,
-            cell: ({ measurement }) => boundText(measurement),
-          },
+          BOUND_COLUMN,
           {
             title: "Busiest unit",
             help: "The part of the GPU that is nearest to its peak, and how near.",

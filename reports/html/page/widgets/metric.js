@@ -143,12 +143,16 @@ export function subjectColumns(view, wholeShape = false) {
   ];
 }
 
-/** @param {Measurement | undefined} measurement */
-export function boundText(measurement) {
-  return (
-    measurement?.bound && h("span", { class: `bound ${measurement.bound}` }, measurement.bound)
-  );
-}
+/** @type {Column<Subject>} */
+export const BOUND_COLUMN = {
+  title: "Bound",
+  help: GLOSSARY.bound,
+  value: ({ measurement }) => measurement?.bound,
+  cell: ({ shape, measurement }) =>
+    measurement?.bound
+      ? h("span", { class: `bound ${measurement.bound}` }, measurement.bound)
+      : missingValue(shape.missing ?? "what was measured does not decide it"),
+};
 
 export const withoutKernels = () => nothing("No kernels", "The program launched no kernels.");
 
