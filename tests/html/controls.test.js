@@ -66,6 +66,16 @@ describe("the page", () => {
         all.map((text) => text.getBoundingClientRect().toJSON()),
       );
       assert.ok(boxes.length > 8);
+      const ceilings = await page.$$eval(".roofline .flat path", (all) =>
+        all.map((line) => line.getBoundingClientRect().toJSON()),
+      );
+      for (const line of ceilings)
+        assert.ok(
+          !boxes.some(
+            (box) =>
+              box.right > line.left && box.top + 1 < line.top && box.bottom - 1 > line.bottom,
+          ),
+        );
       for (const [i, a] of boxes.entries())
         for (const b of boxes.slice(0, i))
           assert.ok(

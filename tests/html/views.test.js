@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { describe, it } from "node:test";
-import { generate } from "../../bench/html/tools.js";
+import { generate, ROOT } from "../../bench/html/tools.js";
 import {
   crawl,
   edited,
@@ -13,6 +13,8 @@ import {
   withCommas,
   withPage,
 } from "./harness.js";
+
+const fixture = (name) => join(ROOT, "tests/fixtures", `${name}.db`);
 
 describe("every view", () => {
   useBrowser();
@@ -66,6 +68,33 @@ describe("every view", () => {
         /Theoretical\s+100%\s+Achieved\s+–\s+counters were off/,
       );
     });
+  });
+
+  it("says why a capture of source lines has no times, and leads only to its evidence", () =>
+    withPage(reportOf(fixture("source_memory")), "", async (page) => {
+      assert.deepEqual(await page.locator(".finding .links a").allInnerTexts(), [
+        "Source",
+        "Kernel",
+      ]);
+      for (const view of ["overview", "timeline", "kernels", "kernels?id=1"])
+        assert.match(await visit(page, view), /--source memory is not traced/, view);
+    }));
+
+  it("gives the distance from the roof, and no empty chart, for kernels without arithmetic", () =>
+    withPage(reportOf(fixture("strided_copy")), "roofline", async (page) => {
+      assert.match(await page.innerText("main"), /no floating-point work[^]*copy_field[^]*DRAM, /);
+      assert.equal(await page.locator(".roofline").count(), 0);
+    }));
+
+  it("says that samples do not show coalescing", () => {
+    const capture = edited(
+      "sampled",
+      fixture("strided_copy"),
+      "UPDATE measurements SET method = 'sampled'",
+    );
+    return withPage(reportOf(capture), "coalescing", async (page) =>
+      assert.match(await page.innerText("main"), /run again without --counters sampled/),
+    );
   });
 
   it("says that a capture is incomplete, and why", () => {
