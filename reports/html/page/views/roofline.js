@@ -86,8 +86,7 @@ function unplacedRemark(unplaced, subjects) {
     unplaced > idle &&
       `${counted(unplaced - idle, "row")} below whose arithmetic or traffic was not measured`,
   ]);
-  const opening = unplaced < subjects.length ? "The chart leaves out" : "There is no chart, only";
-  return unplaced > 0 && remark(`${opening} ${reasons.join(", and ")}.`);
+  return unplaced > 0 && remark(`A roofline has no place for ${reasons.join(", nor for ")}.`);
 }
 
 /** @param {Report} report @param {Context} context */
