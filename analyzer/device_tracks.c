@@ -4,39 +4,41 @@
 #include "db/query.h"
 
 /* A point is `scale` times the sum of the amounts over the sum of the bases. */
-static const struct track_kind {
+struct series {
     const char *key, *title, *unit, *amount, *base;
     double scale;
     const char *help;
-} sample_tracks[] =
-    {
-        {"sm_active_pct", "SM activity", "%", "sm_active_ns", "duration_ns", 100,
-         "The share of the GPU's multiprocessors (SMs) that had at least one warp."},
-        {"achieved_occupancy_pct", "Occupancy", "%", "warps_ns", "sm_active_ns", 100,
-         "Warps on the active SMs, as a share of the most that an SM can hold."},
-        {"dram_read_gb_s", "DRAM read", "GB/s", "dram_read_bytes", "duration_ns", 1,
-         "Bytes read from the GPU's own memory."},
-        {"dram_write_gb_s", "DRAM write", "GB/s", "dram_write_bytes", "duration_ns", 1,
-         "Bytes written to the GPU's own memory. The L2 cache delays writes."},
-        {"l2_gb_s", "L2", "GB/s", "l2_bytes", "duration_ns", 1,
-         "Bytes asked of the L2 cache, which all SMs share."},
-        {"pcie_read_gb_s", "PCIe to GPU", "GB/s", "pcie_read_bytes", "duration_ns", 1,
-         "Bytes that the GPU received over PCIe."},
-        {"pcie_write_gb_s", "PCIe from GPU", "GB/s", "pcie_write_bytes", "duration_ns", 1,
-         "Bytes that the GPU sent over PCIe. The samples themselves are about 0.1 GB/s of it."},
-        {"tensor_pipe_pct", "Tensor pipe", "%", "tensor_ns", "duration_ns", 100,
-         "How busy the tensor cores were."},
-        {"fma_pipe_pct", "FMA pipe", "%", "fma_ns", "duration_ns", 100,
-         "How busy the unit for FP32 arithmetic was. It also runs integer multiplies."},
-        {"fp64_pipe_pct", "FP64 pipe", "%", "fp64_ns", "duration_ns", 100,
-         "How busy the unit for double precision was."},
-},
-  reading_tracks[] = {
-      {"sm_clock_mhz", "SM clock", "MHz", "sm_clock_mhz", "1", 1, "The clock of the SMs."},
-      {"memory_clock_mhz", "Memory clock", "MHz", "memory_clock_mhz", "1", 1,
-       "The clock of the GPU's memory."},
-      {"power_w", "Power", "W", "power_mw", "1", 1e-3,
-       "What the card drew. Recent cards give the mean of the last second."},
+};
+
+static const struct series sample_tracks[] = {
+    {"sm_active_pct", "SM activity", "%", "sm_active_ns", "duration_ns", 100,
+     "The share of the GPU's multiprocessors (SMs) that had at least one warp."},
+    {"achieved_occupancy_pct", "Occupancy", "%", "warps_ns", "sm_active_ns", 100,
+     "Warps on the active SMs, as a share of the most that an SM can hold."},
+    {"dram_read_gb_s", "DRAM read", "GB/s", "dram_read_bytes", "duration_ns", 1,
+     "Bytes read from the GPU's own memory."},
+    {"dram_write_gb_s", "DRAM write", "GB/s", "dram_write_bytes", "duration_ns", 1,
+     "Bytes written to the GPU's own memory. The L2 cache delays writes."},
+    {"l2_gb_s", "L2", "GB/s", "l2_bytes", "duration_ns", 1,
+     "Bytes asked of the L2 cache, which all SMs share."},
+    {"pcie_read_gb_s", "PCIe to GPU", "GB/s", "pcie_read_bytes", "duration_ns", 1,
+     "Bytes that the GPU received over PCIe."},
+    {"pcie_write_gb_s", "PCIe from GPU", "GB/s", "pcie_write_bytes", "duration_ns", 1,
+     "Bytes that the GPU sent over PCIe. The samples themselves are about 0.1 GB/s of it."},
+    {"tensor_pipe_pct", "Tensor pipe", "%", "tensor_ns", "duration_ns", 100,
+     "How busy the tensor cores were."},
+    {"fma_pipe_pct", "FMA pipe", "%", "fma_ns", "duration_ns", 100,
+     "How busy the unit for FP32 arithmetic was. It also runs integer multiplies."},
+    {"fp64_pipe_pct", "FP64 pipe", "%", "fp64_ns", "duration_ns", 100,
+     "How busy the unit for double precision was."},
+};
+
+static const struct series reading_tracks[] = {
+    {"sm_clock_mhz", "SM clock", "MHz", "sm_clock_mhz", "1", 1, "The clock of the SMs."},
+    {"memory_clock_mhz", "Memory clock", "MHz", "memory_clock_mhz", "1", 1,
+     "The clock of the GPU's memory."},
+    {"power_w", "Power", "W", "power_mw", "1", 1e-3,
+     "What the card drew. Recent cards give the mean of the last second."},
 };
 
 /* A reading holds until the next. */
@@ -52,7 +54,7 @@ struct builder {
     double amount, base, total_amount, total_base;
 };
 
-static void close_point(struct builder *builder, const struct track_kind *kind) {
+static void close_point(struct builder *builder, const struct series *kind) {
     if (builder->end_ns == builder->start_ns)
         return;
     double value = builder->base > 0 ? kind->scale * builder->amount / builder->base : 0;
@@ -65,13 +67,13 @@ static void close_point(struct builder *builder, const struct track_kind *kind) 
     builder->start_ns = builder->end_ns;
 }
 
-struct track_source {
+struct series_table {
     const char *table;
-    const struct track_kind *kinds;
+    const struct series *kinds;
     size_t count;
 };
 
-static char *rows_sql(const struct track_source *source) {
+static char *rows_sql(const struct series_table *source) {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendall(sql, "SELECT start_ns, start_ns + duration_ns");
     for (size_t i = 0; i < source->count; i++)
@@ -82,7 +84,7 @@ static char *rows_sql(const struct track_source *source) {
     return must(sqlite3_str_finish(sql));
 }
 
-static struct error *load_tracks(sqlite3 *db, const struct track_source *source, int64_t device,
+static struct error *load_tracks(sqlite3 *db, const struct series_table *source, int64_t device,
                                  int64_t point_ns, struct device_tracks *tracks) {
     char *sql = rows_sql(source);
     QUERY(rows, db, sql, DB_INT(device));
@@ -106,7 +108,7 @@ static struct error *load_tracks(sqlite3 *db, const struct track_source *source,
         }
     }
     for (size_t i = 0; i < source->count; i++) {
-        const struct track_kind *kind = &source->kinds[i];
+        const struct series *kind = &source->kinds[i];
         struct device_track *track = &builders[i].track;
         close_point(&builders[i], kind);
         track->device = device;
@@ -121,8 +123,7 @@ static struct error *load_tracks(sqlite3 *db, const struct track_source *source,
     return query_finish(&rows);
 }
 
-/* Of NVML's reasons, those that slow work down. The others tell of an idle GPU or a chosen clock.
- */
+/* NVML's reasons that slow work down. The others tell of an idle GPU or a chosen clock. */
 static const char *throttle_cause(int64_t reasons) {
     static const struct {
         int64_t bits;
@@ -172,7 +173,7 @@ static struct error *load_gaps(sqlite3 *db, struct device_tracks *tracks) {
 }
 
 struct error *device_tracks_load(sqlite3 *db, int64_t max_points, struct device_tracks *tracks) {
-    static const struct track_source sources[] = {
+    static const struct series_table sources[] = {
         {"device_samples", sample_tracks, COUNT_OF(sample_tracks)},
         {READINGS, reading_tracks, COUNT_OF(reading_tracks)},
     };
