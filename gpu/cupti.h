@@ -12,35 +12,27 @@
 #include "gpu/cupti_sampling_functions.h"
 
 /* Never NULL once CUPTI is loaded. */
-#define CUPTI_TRACING_FUNCTIONS(X)                                               \
-    X(GetVersion)                                                                \
-    X(GetResultString)                                                           \
-    X(Subscribe)                                                                 \
-    X(Unsubscribe)                                                               \
-    X(EnableCallback)                                                            \
-    X(GetCallbackName)                                                           \
-    X(ActivityRegisterCallbacks)                                                 \
-    X(ActivityEnable)                                                            \
-    X(ActivityDisable)                                                           \
+// clang-format off
+#define CUPTI_TRACING_FUNCTIONS(X) \
+    X(GetVersion) X(GetResultString) X(Subscribe) X(Unsubscribe) X(EnableCallback) \
+    X(GetCallbackName) X(ActivityRegisterCallbacks) X(ActivityEnable) X(ActivityDisable) \
     X(ActivityFlushAll) X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords) \
-        X(ActivitySetAttribute) X(ActivityConfigureUnifiedMemoryCounter) X(GetDeviceId)
+    X(ActivitySetAttribute) X(ActivityConfigureUnifiedMemoryCounter) X(GetDeviceId)
+// clang-format on
 
 /* These and the sampling functions are NULL where the library lacks them: use CUPTI_CALL. */
-#define CUPTI_OPTIONAL_FUNCTIONS(X)                                                               \
-    X(GetCallbackState)                                                                           \
-    X(GetStreamIdEx)                                                                              \
-    X(RangeProfilerGetCounterDataInfo)                                                            \
-    X(RangeProfilerCounterDataGetRangeInfo)                                                       \
-    X(ProfilerInitialize)                                                                         \
-    X(DeviceGetChipName)                                                                          \
-    X(ProfilerHostInitialize) X(ProfilerHostDeinitialize) X(ProfilerHostConfigAddMetrics)         \
-        X(ProfilerHostGetMetricProperties) X(ProfilerHostGetConfigImageSize)                      \
-            X(ProfilerHostGetConfigImage) X(ProfilerHostGetNumOfPasses)                           \
-                X(ProfilerHostEvaluateToGpuValues) X(RangeProfilerEnable) X(RangeProfilerDisable) \
-                    X(RangeProfilerGetCounterDataSize) X(RangeProfilerCounterDataImageInitialize) \
-                        X(RangeProfilerSetConfig) X(RangeProfilerStart) X(RangeProfilerStop)      \
-                            X(RangeProfilerPushRange) X(RangeProfilerPopRange)                    \
-                                X(RangeProfilerDecodeData)
+// clang-format off
+#define CUPTI_OPTIONAL_FUNCTIONS(X) \
+    X(GetCallbackState) X(GetStreamIdEx) X(RangeProfilerGetCounterDataInfo) \
+    X(RangeProfilerCounterDataGetRangeInfo) X(ProfilerInitialize) X(ProfilerDeInitialize) \
+    X(DeviceGetChipName) X(ProfilerHostInitialize) X(ProfilerHostDeinitialize) \
+    X(ProfilerHostConfigAddMetrics) X(ProfilerHostGetMetricProperties) \
+    X(ProfilerHostGetConfigImageSize) X(ProfilerHostGetConfigImage) X(ProfilerHostGetNumOfPasses) \
+    X(ProfilerHostEvaluateToGpuValues) X(RangeProfilerEnable) X(RangeProfilerDisable) \
+    X(RangeProfilerGetCounterDataSize) X(RangeProfilerCounterDataImageInitialize) \
+    X(RangeProfilerSetConfig) X(RangeProfilerStart) X(RangeProfilerStop) \
+    X(RangeProfilerPushRange) X(RangeProfilerPopRange) X(RangeProfilerDecodeData)
+// clang-format on
 
 struct cupti_table {
     uint32_t version; /* The toolkit's, as 100 * major + minor: 1206, 1300. */

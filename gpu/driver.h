@@ -6,26 +6,21 @@
 #include "common/error.h"
 
 /* Never NULL once the driver is loaded. cuda.h maps some names to versioned symbols. */
-#define DRIVER_FUNCTIONS(X)                                                        \
-    X(cuInit)                                                                      \
-    X(cuDriverGetVersion)                                                          \
-    X(cuGetErrorName)                                                              \
-    X(cuDeviceGetCount)                                                            \
-    X(cuDeviceGetName)                                                             \
-    X(cuDeviceGetUuid)                                                             \
-    X(cuDeviceTotalMem)                                                            \
-    X(cuDeviceGetAttribute)                                                        \
-    X(cuDeviceGetMemPool) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) \
-        X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuEventCreate) X(cuEventQuery)    \
-            X(cuStreamIsCapturing) X(cuMemPoolGetAttribute) X(cuPointerGetAttribute)
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuDeviceGetCount) X(cuDeviceGetName) \
+    X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDeviceGetAttribute) X(cuDeviceGetMemPool) \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) \
+    X(cuCtxPopCurrent) X(cuEventCreate) X(cuEventQuery) X(cuStreamIsCapturing) \
+    X(cuMemPoolGetAttribute) X(cuPointerGetAttribute)
+// clang-format on
 
 /* NULL where the driver lacks them. */
+// clang-format off
 #define DRIVER_RECENT_FUNCTIONS(X) \
-    X(cuCtxRecordEvent)            \
-    X(cuFuncGetParamInfo)          \
-    X(cuKernelGetParamInfo)        \
-    X(cuFuncGetAttribute)          \
+    X(cuCtxRecordEvent) X(cuFuncGetParamInfo) X(cuKernelGetParamInfo) X(cuFuncGetAttribute) \
     X(cuKernelGetAttribute) X(cuKernelGetFunction) X(cuFuncGetName) X(cuKernelGetName)
+// clang-format on
 
 enum { DRIVER_MAX_DEVICES = 64 };
 

@@ -1,8 +1,17 @@
 #include "gpu/metric_set.h"
 
-struct error *metric_chip_name(int device, const char **chip) {
+struct error *metric_hooks_install(void) {
     CUPTI_PARAMS(CUpti_Profiler_Initialize_Params, start);
-    TRY(CUPTI_CALL(ProfilerInitialize, &start));
+    return CUPTI_CALL(ProfilerInitialize, &start);
+}
+
+void metric_hooks_remove(void) {
+    CUPTI_PARAMS(CUpti_Profiler_DeInitialize_Params, stop);
+    error_destroy(CUPTI_CALL(ProfilerDeInitialize, &stop));
+}
+
+struct error *metric_chip_name(int device, const char **chip) {
+    TRY(metric_hooks_install());
     CUPTI_PARAMS(CUpti_Device_GetChipName_Params, name, .deviceIndex = (size_t)device);
     TRY(CUPTI_CALL(DeviceGetChipName, &name));
     *chip = name.pChipName;

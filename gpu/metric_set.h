@@ -27,3 +27,8 @@ DEFINE_CLEANUP(struct metric_set *, metric_set_destroy)
 /* Reads one range or sample of a counter data image into `set->count` values. */
 struct error *metric_set_evaluate(const struct metric_set *set, const uint8_t *image,
                                   size_t image_size, size_t index, double *values);
+
+/* CUPTI's hooks in the driver, which counters need. While they are in, threads launch one at a
+ * time. */
+struct error *metric_hooks_install(void);
+void metric_hooks_remove(void);

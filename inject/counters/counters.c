@@ -77,7 +77,7 @@ static void end_spent_session(void) {
         idle_position = UINT64_MAX;
     if (!session_should_end() || !quiet_reach())
         return;
-    profiler_end();
+    profiler_retire();
     session_is_broken = false;
     idle_position = UINT64_MAX;
 }

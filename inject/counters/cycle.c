@@ -144,7 +144,7 @@ struct error *cycle_abandon(bool save) {
 
 static struct error *end_cycle(void) {
     struct error *error = cycle_abandon(true);
-    profiler_end();
+    profiler_retire();
     return error;
 }
 

@@ -25,6 +25,7 @@ static struct {
 } now;
 
 static atomic_bool used;
+static bool is_hooked;
 
 static bool collects(enum session session, enum counter counter) {
     enum counter_group group = counter_table[counter].group;
@@ -75,8 +76,17 @@ void profiler_end(void) {
     now.kind = SESSION_NONE;
 }
 
+void profiler_retire(void) {
+    profiler_end();
+    if (is_hooked)
+        metric_hooks_remove();
+    is_hooked = false;
+}
+
 static struct error *begin(CUcontext context, enum session session) {
     profiler_end();
+    TRY(is_hooked ? NULL : metric_hooks_install());
+    is_hooked = true;
     TRY(find_chip(contexts_device(context), &now.chip));
     now.kind = session;
     return range_session_begin(&now.session, context, now.chip->sets[session],

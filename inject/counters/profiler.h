@@ -34,3 +34,5 @@ struct error *profiler_read(unsigned range, struct reading *reading);
 
 /* Ends the session, if any. CUPTI crashes if this is done in an exit callback. */
 void profiler_end(void);
+/* The same, and takes CUPTI's hooks out of launches until the next start. */
+void profiler_retire(void);

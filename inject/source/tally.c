@@ -80,7 +80,7 @@ void tally_flush(void) {
 struct tally_coverage tally_coverage(void) {
     struct tally_coverage coverage = {0};
     LOCK(&lock);
-    TABLE_FOREACH(struct function, function, &functions) {
+    TABLE_FOREACH (struct function, function, &functions) {
         coverage.chosen += function->chosen;
         if (function->chosen && !function->counted && !coverage.uncounted++)
             coverage.example = table_key(function);

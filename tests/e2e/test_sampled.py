@@ -62,7 +62,7 @@ class Sampled(Case):
         self.assertLessEqual(most, 1000.1)
 
     def test_a_long_run_rotates_sets_and_accounts_for_all_its_time(self):
-        capture = self.profile(loop(22000))
+        capture = self.profile(loop(34000))
         self.assert_holds(capture, "load_sectors_per_request", copy=8)
         self.assertIn("changed metrics", self.gaps(capture))
         spans = capture.rows(

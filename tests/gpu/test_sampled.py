@@ -96,7 +96,7 @@ class Sampled(GpuTest):
         self.between("readings", run.value("SELECT count(power_mw) FROM device_readings"), 20)
 
     def test_eager(self):
-        run = loop("eager", 6500)
+        run = loop("eager", 8500)
         self.judge_loop(run)
         for kernel, sectors in (("copy_all", 16), ("read_strided", 32)):
             found = estimate(run, kernel, "load_sectors_per_request")
@@ -105,7 +105,7 @@ class Sampled(GpuTest):
         self.between("time of a round", run.number("round") / off.number("round"), 0, 1.02)
 
     def test_graph(self):
-        self.judge_loop(loop("graph", 6500))
+        self.judge_loop(loop("graph", 8500))
 
     def test_short_program(self):
         run = profile("sampled_short", sample("strided_copy"), SAMPLED)
@@ -114,7 +114,7 @@ class Sampled(GpuTest):
 
     def test_torch(self):
         """A cold cache changes DRAM traffic, so occupancy is what exact counters can check."""
-        run = profile("sampled_torch", program("torch_transformer.py", "6"), SAMPLED, timeout=60)
+        run = profile("sampled_torch", program("torch_transformer.py", "8"), SAMPLED, timeout=60)
         self.whole(run)
         shown = """SELECT total(total_ns) / (SELECT total(duration_ns) FROM kernels)
                    FROM kernel_metrics WHERE metric = ?"""
@@ -130,6 +130,13 @@ class Sampled(GpuTest):
         self.equal("programs that ended well", run.stdout.count("check: ok"), 2)
         self.mentions("notice of the one that waited", run.stderr, "Another gpuprof run")
         self.mentions("notice of the one that sampled", run.stderr, "Another process used")
+
+    def test_start_on_a_busy_gpu(self):
+        busy = shlex.join(map(str, program("mixed_loop", "eager", "4000")))
+        run = shlex.join(map(str, [gpuprof(), "run", "-o", "run.db", *SAMPLED, *sample("host_work")]))
+        run = execute("sampled_busy", ["sh", "-c", f"{busy} & sleep 0.6; {run}; wait"])
+        first = "SELECT * FROM device_tracks WHERE sm_active_pct > 90 ORDER BY start_ns LIMIT 100"
+        self.near("occupancy", run.value(f"SELECT avg(achieved_occupancy_pct) FROM ({first})"), 75, 0.05)
 
     def test_sampler_ends_with_a_killed_run(self):
         def kill(process, _folder):

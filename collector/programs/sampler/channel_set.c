@@ -6,6 +6,9 @@
 #include "common/alloc.h"
 
 enum { MAX_CHOICES = 5, MAX_METRICS = 2 * CHANNEL_COUNT };
+/* With more in the monitor of a pair of SMs, a busy GH100 writes records at 70 to 280 MB/s whatever
+ * the interval, and decoding them takes up to a whole core. */
+enum { MAX_TPC_COUNTERS = 7 };
 
 #define PERCENT ".avg.pct_of_peak_sustained_elapsed"
 /* Hopper and Blackwell fit far more into one pass when asked under their triage names. */
@@ -24,8 +27,7 @@ static const struct {
 } recipes[CHANNEL_COUNT] = {
     [CHANNEL_SM_ACTIVE] = {NEED_ALWAYS,
                            {TPC "sm__cycles_active" PERCENT, "sm__cycles_active" PERCENT}},
-    /* On GH100, tpc__warps_active_realtime reads far too low, and sm__warps_active beside the pipes
-       gives more records than a core can decode. */
+    /* Not tpc__warps_active_realtime, which reads far too low on GH100. */
     [CHANNEL_WARPS] = {NEED_ALWAYS,
                        {TPC "tpc__warps_active_shader_cs_realtime" PERCENT,
                         "sm__warps_active_realtime" PERCENT, "sm__warps_active" PERCENT}},
@@ -43,7 +45,7 @@ static const struct {
                          "sm__pipe_tensor_cycles_active_realtime" PERCENT,
                          "sm__pipe_tensor_cycles_active" PERCENT}},
     [CHANNEL_FMA] = {NEED_OFTEN,
-                     {TPC "sm__inst_executed_pipe_fma_realtime" PERCENT,
+                     {"sm__inst_executed_pipe_fma" PERCENT,
                       TPC "sm__pipe_fma_cycles_active_realtime" PERCENT,
                       "sm__inst_executed_pipe_fma_realtime" PERCENT,
                       "sm__pipe_fma_cycles_active" PERCENT,
@@ -63,6 +65,14 @@ static const struct {
     [CHANNEL_WAVEFRONTS] = {NEED_ONCE, {"l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"}},
 };
 
+static int tpc_counters(const char *const *names, size_t count) {
+    int sum = 0;
+    for (size_t i = 0; i < count; i++)
+        if (strstr(names[i], TPC) || strstr(names[i], "_realtime"))
+            sum += strstr(names[i], "tpc__") ? 1 : strstr(names[i], "pipe_fma") ? 4 : 2;
+    return sum;
+}
+
 /* Adds the metric to the set if the chip has it and the set still needs only one pass. */
 static struct error *try_metric(struct channel_set *set, const char *chip,
                                 const uint8_t *availability, enum channel channel,
@@ -74,6 +84,8 @@ static struct error *try_metric(struct channel_set *set, const char *chip,
     names[count++] = metric;
     if (factor)
         names[count++] = factor;
+    if (tpc_counters(names, count) > MAX_TPC_COUNTERS)
+        return NULL;
     CLEANUP(metric_set_destroy_at) struct metric_set *metrics = NULL;
     TRY(metric_set_create(CUPTI_PROFILER_TYPE_PM_SAMPLING, chip, availability, names, count,
                           &metrics));

@@ -6,14 +6,15 @@
 #include "common/vec.h"
 #include "gpu/device_lock.h"
 
-/* No round number, so that samples do not keep step with a loop that is timed by a clock. */
-#define FIRST_INTERVAL_NS INT64_C(331700)
+/* A sample of a large GPU takes CUPTI up to 300 us to decode. This is no round number, so that
+ * samples do not keep step with a loop that is timed by a clock. */
+#define FIRST_INTERVAL_NS INT64_C(797300)
 #define MAX_INTERVAL_NS (20 * NS_PER_MS)
 #define RETRY_NS (100 * NS_PER_MS)
 
 /* A turn is counted in busy time, and doubles with each round, because a switch leaves a gap. */
-#define FIRST_TURN_NS (2 * NS_PER_S)
-#define MAX_TURN_NS (32 * NS_PER_S)
+#define FIRST_TURN_NS (3 * NS_PER_S)
+#define MAX_TURN_NS (48 * NS_PER_S)
 enum { MINOR_SET_DIVISOR = 4 };
 
 #define LOAD_WINDOW_NS NS_PER_S
@@ -141,6 +142,12 @@ static uint8_t *read_availability(int device) {
     return error ? NULL : TAKE(image);
 }
 
+/* A first session that starts on a busy GPU counts too few warps, and later ones do not. */
+static struct error *warm_up(const struct session_plan *plan) {
+    CLEANUP(session_destroy_at) struct session *session = NULL;
+    return session_create(plan, &session);
+}
+
 struct error *sampling_run(struct sampling *sampling) {
     CLEANUP(state_clear)
     struct state state = {sampling, .turn_ns = FIRST_TURN_NS,
@@ -154,6 +161,7 @@ struct error *sampling_run(struct sampling *sampling) {
         state.availability = read_availability(sampling->device);
         TRY(begin_turn(&state, 0));
     }
+    TRY(warm_up(&state.plan));
     while (go_on)
         TRY(run_session(&state, &go_on));
     return NULL;

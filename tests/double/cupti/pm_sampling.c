@@ -41,7 +41,7 @@ static const struct pm_metric {
     {"lts__t_bytes.sum.peak", 0, .constant = 5120},
     {".sum.peak_sustained", 0, .constant = 16896},
     {"sm__cycles_active", 0, 100, 100},
-    {"sm__warps_active", 0, 75, 25},
+    {"warps_active", 0, 75, 25},
     {"dram__bytes_read", 0, DOUBLE_DRAM_READ_BYTES_PER_NS, 100},
     {"dram__bytes_write", 0, 100, 100},
     {"lts__t_bytes", 0, 1500, 1500},

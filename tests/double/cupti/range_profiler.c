@@ -53,6 +53,12 @@ CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *params) {
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiProfilerDeInitialize(CUpti_Profiler_DeInitialize_Params *params) {
+    (void)params;
+    initialized = false;
+    return CUPTI_SUCCESS;
+}
+
 /* Returns -1 if another process has them. */
 static int take_hardware(int device) {
     char path[PATH_MAX];
