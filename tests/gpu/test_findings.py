@@ -58,10 +58,10 @@ class Findings(GpuTest):
         lines = marked(f"{pair.sample}.cu", pair.marker or pair.rule)
         self.among("site", place(raised[0][0]) if raised else None, lines)
         self.equal("raised when fixed", fixed.rows(sql, pair.rule), [])
+        if pair.rule == "leak":  # Freeing saves memory, not time, so it comes last.
+            return
         top = flawed.value("SELECT rule FROM findings ORDER BY saving_ns DESC")
         self.equal("first finding", top, pair.rule)
-        if pair.rule == "leak":  # Freeing saves memory, not time.
-            return
         before, after = bare_ms(pair.sample, pair.flawed), bare_ms(pair.sample, pair.fixed)
         estimate = sum(saving or 0 for _, saving in raised) / 1e6
         saved = before - after
