@@ -34,7 +34,7 @@ static void read_fact(struct capture *capture, const struct query *row) {
     else if (strcmp(key, "complete") == 0)
         capture->complete = query_int(row, 1) == 1;
     else if (strcmp(key, "unified_memory") == 0)
-        capture->lacks_page_faults = strcmp(query_text_or(row, 1, ""), "unavailable") == 0;
+        capture->lacks_page_faults = true;
     else if (strcmp(key, "wall_ns") == 0)
         capture->wall_ns = query_real(row, 1);
     else if (strcmp(key, "exit_status") == 0)

@@ -188,6 +188,9 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     TRY(db_read_int(db, "SELECT value FROM capture WHERE key = 'start_unix_ns'",
                     &profile->start_unix_ns));
 
+    if (set->capture->lacks_page_faults)
+        profile->run.totals[MEASURE_PAGE_FAULTS] = profile->run.totals[MEASURE_MIGRATED_BYTES] =
+            (struct reading){0};
     profile->planned = planned != 0;
     profile->command = text_copy(set->capture->command);
     if (split.wall_ns > 0)

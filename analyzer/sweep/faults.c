@@ -204,10 +204,12 @@ static struct error *note_orphans(const struct faults *faults) {
     TRY(db_execute(faults->db, "DELETE FROM notices WHERE message LIKE '" ORPHANS_NOTICE "%'"));
     if (faults->orphans < FEW_ORPHANS)
         return NULL;
+    TRY(db_execute(faults->db,
+                   "INSERT OR IGNORE INTO capture VALUES ('unified_memory', 'partial')"));
     return DB_RUN(faults->db,
                   "INSERT INTO notices VALUES(printf('" ORPHANS_NOTICE ": %,d moves of pages lack"
-                  " the fault that caused them. So the count of faults is too low; the time that"
-                  " kernels lost is taken from the moves.', ?))",
+                  " the fault that caused them. So faults, and perhaps moves, are missing; the time"
+                  " that kernels lost is taken from the moves.', ?))",
                   DB_INT(faults->orphans));
 }
 

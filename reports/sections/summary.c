@@ -68,7 +68,7 @@ static struct error *add_page_faults(const struct report *report, struct section
     TRY(unified_totals_load(report->db, &unified));
     double gpu = unified.traffic.gpu_faults, cpu = unified.traffic.cpu_faults;
     const char *why_not = report->kernels->capture->lacks_page_faults
-                              ? "page faults could not be recorded"
+                              ? "not all page faults could be recorded"
                               : kernel_set_untraced_reason(report->kernels);
     AUTO_FREE char *sides = text_format("%s on the GPU, %s on the CPU", FORMATTED(UNIT_COUNT, gpu),
                                         FORMATTED(UNIT_COUNT, cpu));

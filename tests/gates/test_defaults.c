@@ -91,6 +91,8 @@ static void missing_evidence_never_passes(void **state) {
     EXPECT(CHANGED(.sql = "DELETE FROM shape_totals; DELETE FROM transfer_totals"), 2,
            "no GPU work");
     EXPECT(CHANGED(.sql = "INSERT INTO capture VALUES ('source', 'memory')"), 2, "--source memory");
+    EXPECT(CHANGED(.sql = "INSERT INTO capture VALUES ('unified_memory', 'partial')"), 2,
+           "page_faults cannot be judged");
     EXPECT(CHANGED(.sql = "UPDATE devices SET name = 'Other'"), 2, "different card", "Other");
     EXPECT(CHANGED(.copy_launches = 101, .sql = "UPDATE devices SET name = 'Other'"), 1);
 }
