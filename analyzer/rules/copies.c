@@ -5,6 +5,8 @@
 #define SMALL_SIZE_CLASS 17
 /* From the call to the first byte. */
 #define COPY_LATENCY_NS 10000.0
+/* Pinning a buffer takes about as long as one pageable copy of it. */
+#define PINNED_BYTES_PER_NS 7.5
 
 /* The copies of one line in one direction. */
 struct copy_site {
@@ -69,6 +71,7 @@ struct error *rule_pageable_copies(struct inquiry *inquiry) {
         TRY(link_rate(inquiry, copy.device, &rate));
         struct candidate candidate = candidate_at(&copy);
         candidate.saving_ns = candidate.stake_ns - copy.copies * COPY_LATENCY_NS -
+                              copy.bytes / copy.copies / PINNED_BYTES_PER_NS -
                               copy.bytes / rate * ratio(copy.alone_ns, copy.total_ns);
         candidate.evidence = text_format(
             "It copies %s of pageable memory at %s, through the driver's staging buffer; pinned "
