@@ -139,7 +139,7 @@ struct error *policy_enter(struct attempt *attempt, bool interested, uint32_t nt
     if (interested && kernel->plan) {
         attempt->variant = plan_variant(kernel->plan, attempt->ordinal, &at_once);
     } else if (interested) {
-        if (is_checkpoint(nth))
+        if (is_checkpoint(nth) || nth == 0)
             look(attempt);
         attempt->variant = kernel_wanted_variant(kernel, attempt->ordinal);
     }

@@ -27,7 +27,8 @@ static struct error *read_replay(struct reading *reading) {
 }
 
 int64_t replay_cost_ns(const struct attempt *attempt) {
-    int64_t duration_ns = attempt->variant ? attempt->variant->duration_ns : 0;
+    int64_t duration_ns =
+        attempt->variant ? attempt->variant->duration_ns : kernel_longest_ns(attempt->kernel);
     return profiler_start_cost_ns(attempt->launch->context, SESSION_REPLAY) + PASSES_NS +
            PATCHED_SLOWDOWN * duration_ns;
 }

@@ -89,7 +89,9 @@ class Coverage(Counted):
         self.assertEqual(self.measured(capture), {"a", "b", "c"})
 
     def test_counting_goes_on_after_a_failed_exec(self):
-        self.assertEqual(self.measured(self.profile("alloc a; exec how=fail; launch k; sync")), {"k"})
+        self.assertEqual(
+            self.measured(self.profile("alloc a; exec how=fail; launch k; sync")), {"k"}
+        )
 
     def test_a_loop_that_needs_no_more_counting_frees_the_hardware(self):
         probe = self.work / "probe"
@@ -103,6 +105,10 @@ class Coverage(Counted):
         capture = self.profile(loop("launch a; launch b; launch c"), DOUBLE_NO_REPLAY=1)
         self.assert_true_values(capture, a=20, b=20, c=20)
         self.assertIn("does not replay", capture.notices)
+
+    def test_a_skipped_launch_shows_that_replay_would_overrun_the_budget(self):
+        capture = self.profile("launch k us=250000; sync;" * 2, "--launch-skip", "1")
+        self.assertIn("budget", self.reasons(capture)["k"])
 
     def test_every_launch_variant(self):
         hows = ["ex", "cluster", "cooperative", "per_thread"]
