@@ -51,7 +51,7 @@ static void ignore_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackI
 }
 
 static struct error *hook_launches(void) {
-    CUpti_SubscriberHandle subscriber;
+    CUpti_SubscriberHandle subscriber = NULL;
     CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API;
     TRY(CUPTI_CALL(Subscribe, &subscriber, ignore_call, NULL));
     TRY(CUPTI_CALL(EnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,

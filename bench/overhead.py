@@ -36,7 +36,9 @@ class Workload:
 
 NATIVE = [
     Workload("storm", "Empty launch, µs", 1e6, 10_000, {FLOOR: 1.5}, counting_s=1),
-    Workload("threaded_storm", "Empty launch, 8 threads, µs", 1e6, 10_000, {FLOOR: 1.5}, 1, cores=12),
+    Workload(
+        "threaded_storm", "Empty launch, 8 threads, µs", 1e6, 10_000, {FLOOR: 1.5}, 1, cores=12
+    ),
     Workload("graph", "Graph node, µs", 1e6, 20_000),
     Workload("copies", "256-byte copy, µs", 1e6, 3000),
     Workload("faults", "8 MiB faulted to and fro, ms", 1e3, 3, counting_s=3),

@@ -3,6 +3,7 @@
 #include "common/settings.h"
 
 /* The probe's output and exit status are the command's. */
+// NOLINTNEXTLINE(readability-non-const-parameter): every command has this signature.
 static struct error *run_doctor(const struct arguments *arguments, int *status) {
     (void)status;
     const char *cupti = argument_text(arguments, "cupti");

@@ -48,8 +48,12 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
     thread->traced = activity_is_tracing();
     if (thread->recording || is_memory) {
         uint32_t name = atomic_load_explicit(&api->name_id, memory_order_relaxed);
-        thread->origin = origin_here(thread, name ?: (api->name_id = spool_string(api->name)),
-                                     rule->api_class, rule->form ? data->symbolName : NULL);
+        if (!name) {
+            name = spool_string(api->name);
+            api->name_id = name;
+        }
+        thread->origin =
+            origin_here(thread, name, rule->api_class, rule->form ? data->symbolName : NULL);
     }
     /* A thread that only waits gives the GPU nothing new to do. */
     if (rule->api_class != API_SYNC)

@@ -102,6 +102,7 @@ void thread_drain_all(void) {
 void thread_forget_all(void) {
     if (self)
         pthread_setspecific(exit_key, NULL);
-    self = threads = NULL;
+    self = NULL;
+    threads = NULL;
     pthread_mutex_init(&drain_lock, NULL);
 }

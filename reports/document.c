@@ -119,10 +119,8 @@ void section_add_fact(struct section *section, const char *key, const char *titl
 void section_add_note(struct section *section, enum tone tone, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *formatted;
-    int length = vasprintf(&formatted, format, arguments);
+    AUTO_FREE char *text = text_format_list(format, arguments);
     va_end(arguments);
-    AUTO_FREE char *text = must(length < 0 ? NULL : formatted);
     *VEC_ADD(&section->blocks) =
         (struct block){BLOCK_NOTE, .note = {keep(section->document, text), tone}};
 }

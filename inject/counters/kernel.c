@@ -154,11 +154,12 @@ static struct variant *new_variant(struct kernel *kernel) {
 void kernel_ran(struct kernel *kernel, int64_t duration_ns) {
     LOCK(&lock);
     struct variant *variant = nearest(kernel, duration_ns);
-    if (variant && duration_ns && variant->launches == 1 && variant->complete &&
-        durations_agree_with_replay(variant->duration_ns, duration_ns))
-        variant->total_ns =
-            duration_ns; /* A first launch was replayed, and this is its usual time. */
-    else if (!variant || (duration_ns && !durations_agree(variant->duration_ns, duration_ns)))
+    if (!variant)
+        variant = &kernel->variants[kernel->variant_count++];
+    else if (duration_ns && variant->launches == 1 && variant->complete &&
+             durations_agree_with_replay(variant->duration_ns, duration_ns))
+        variant->total_ns = duration_ns; /* A first launch was replayed; this is its usual time. */
+    else if (duration_ns && !durations_agree(variant->duration_ns, duration_ns))
         variant = new_variant(kernel) ?: variant;
     variant->kernel = kernel;
     history_add(&kernel->history, (uint8_t)(variant - kernel->variants));

@@ -34,7 +34,8 @@ void cubins_add(const CUpti_ModuleResourceData *module) {
     CLEANUP(error_destroy_at) struct error *error = CUPTI_CALL(GetCubinCrc, &crc);
     if (error || find((uint32_t)crc.cubinCrc))
         return;
-    bool fits = (kept_bytes += module->cubinSize) <= (size_t)MAX_KEPT_MIB << 20;
+    bool fits = atomic_fetch_add(&kept_bytes, module->cubinSize) + module->cubinSize <=
+                (size_t)MAX_KEPT_MIB << 20;
     struct cubin *cubin = fits ? malloc(sizeof *cubin + module->cubinSize) : NULL;
     if (!cubin) {
         spool_notice(false,

@@ -43,7 +43,7 @@ static struct error *choose_reasons(struct stalls *stalls, CUcontext context) {
     AUTO_FREE char *text = calloc(MAX_REASONS, CUPTI_STALL_REASON_STRING_SIZE);
     if (!text || count > MAX_REASONS)
         return error_create(ERROR_OTHER, "cannot read %zu stall reasons", count);
-    uint32_t indexes[MAX_REASONS];
+    uint32_t indexes[MAX_REASONS] = {0};
     char *names[MAX_REASONS];
     for (size_t i = 0; i < count; i++)
         names[i] = text + i * CUPTI_STALL_REASON_STRING_SIZE;

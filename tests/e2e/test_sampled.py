@@ -1,11 +1,12 @@
 """`--counters sampled`: the sampler's life, its gaps, and values for each kernel."""
 
+import itertools
 import json
 import os
 import signal
 from pathlib import Path
 
-from harness import APP, GPUPROF, Case, Capture, steps, wait_until
+from harness import APP, GPUPROF, Capture, Case, steps, wait_until
 
 # The double's samples come 150 ms late.
 SETTLE = "sync; sleep ms=300"
@@ -70,7 +71,7 @@ class Sampled(Case):
                UNION ALL SELECT start_ns, start_ns + duration_ns FROM sample_gaps ORDER BY 1"""
         )
         self.assertLess(spans[0][0], 10e6)
-        self.assertLess(max(abs(b[0] - a[1]) for a, b in zip(spans, spans[1:])), 20_000)
+        self.assertLess(max(abs(b[0] - a[1]) for a, b in itertools.pairwise(spans)), 20_000)
 
     def test_clocks_power_throttling_and_strangers_come_from_nvml(self):
         capture = self.profile(loop(100), DOUBLE_CONTEXTS=2)
@@ -84,7 +85,9 @@ class Sampled(Case):
         self.assert_holds(capture, "dram_read_bytes", copy=70e6)
 
     def test_the_interval_grows_to_keep_within_half_a_core(self):
-        capture = self.profile(loop(500) + "; sleep ms=4000;" + loop(500), DOUBLE_SAMPLE_COST_US=250)
+        capture = self.profile(
+            loop(500) + "; sleep ms=4000;" + loop(500), DOUBLE_SAMPLE_COST_US=250
+        )
         last = capture.value(
             "SELECT duration_ns FROM device_samples WHERE sm_active_ns ORDER BY start_ns DESC LIMIT 1"
         )
@@ -93,8 +96,12 @@ class Sampled(Case):
     def test_each_gpu_in_use_has_a_sampler_and_no_other_has(self):
         script = f"device 2; {loop(1000)}; device 1; {loop(1000)}"
         capture = self.profile(script, DOUBLE_DEVICES=3)
-        self.assertEqual(capture.column("SELECT DISTINCT device FROM device_samples ORDER BY 1"), [1, 2])
-        measured = "SELECT DISTINCT device FROM measurements JOIN shapes s ON s.id = shape_id ORDER BY 1"
+        self.assertEqual(
+            capture.column("SELECT DISTINCT device FROM device_samples ORDER BY 1"), [1, 2]
+        )
+        measured = (
+            "SELECT DISTINCT device FROM measurements JOIN shapes s ON s.id = shape_id ORDER BY 1"
+        )
         self.assertEqual(capture.column(measured), [1, 2])
 
     def test_without_permission_it_traces_and_says_what_is_missing(self):
@@ -123,10 +130,16 @@ class Sampled(Case):
 
     def test_runs_that_share_a_gpu_take_turns_and_merge(self):
         first = self.start(
-            [*self.launcher(output="a.db"), APP, *steps(f"{loop(500)}; say ready; sleep ms=2500; {loop(500)}")]
+            [
+                *self.launcher(output="a.db"),
+                APP,
+                *steps(f"{loop(500)}; say ready; sleep ms=2500; {loop(500)}"),
+            ]
         )
         first.stdout.readline()
-        second = self.call(*self.launcher(output="b.db"), APP, *steps(loop(2000, "launch other us=90")))
+        second = self.call(
+            *self.launcher(output="b.db"), APP, *steps(loop(2000, "launch other us=90"))
+        )
         self.finish(first)
         self.assertIn("Another gpuprof run", second.stderr)
         self.assertIn("Another process used GPU 0", Capture(self.work / "a.db").notices)

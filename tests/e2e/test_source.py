@@ -19,7 +19,11 @@ class Source(Case):
         return found | {"DOUBLE_SOURCE_FILE": str(self.file)} if self.file.exists() else found
 
     def launcher(self, *options, output="app.db"):
-        return [word for word in super().launcher(*options, output=output) if word not in ("--counters", "off")]
+        return [
+            word
+            for word in super().launcher(*options, output=output)
+            if word not in ("--counters", "off")
+        ]
 
     def metric(self, capture, metric):
         sql = f"SELECT name, sum(value) FROM source_metrics WHERE metric = '{metric}' GROUP BY 1"
@@ -32,7 +36,9 @@ class Source(Case):
         capture = self.profile("launch a us=40 n=5; sleep ms=300; launch b us=7; sync", *STALLS)
         self.assertEqual(self.metric(capture, "stall_samples"), {"a": 200, "b": 7})
         self.assertEqual(self.metric(capture, "stall_long_scoreboard"), {"a": 200, "b": 7})
-        self.assertEqual(capture.rows("SELECT DISTINCT file, line FROM source_metrics"), [(str(self.file), 3)])
+        self.assertEqual(
+            capture.rows("SELECT DISTINCT file, line FROM source_metrics"), [(str(self.file), 3)]
+        )
         self.assertEqual(capture.value("SELECT sum(duration_ns) FROM kernels"), 207_000)
 
         self.file.unlink()
@@ -41,7 +47,9 @@ class Source(Case):
         self.assertEqual(stored, TEXT.decode("utf-8-sig").splitlines())
 
     def test_memory_has_exact_sectors_and_honest_launch_counts(self):
-        capture = self.profile("launch a n=3; sync; sleep ms=1300; launch a; launch b; sync", *MEMORY)
+        capture = self.profile(
+            "launch a n=3; sync; sleep ms=1300; launch a; launch b; sync", *MEMORY
+        )
         self.assertEqual(self.metric(capture, "sectors"), {"a": 128, "b": 32})
         self.assertEqual(self.metric(capture, "ideal_sectors"), {"a": 16, "b": 4})
         self.assertEqual((capture.launches, capture.fact("lost_records")), ({"a": 4, "b": 1}, 0))
@@ -98,7 +106,9 @@ class Source(Case):
             self.database.rename(self.work / name)
         self.call(GPUPROF, "merge", "-o", "app.db", "m.db", "s.db", "p.db")
         merged = Capture(self.database)
-        self.assertEqual(merged.rows("SELECT count(*), sum(duration_ns) FROM kernels"), [(2, 40_000)])
+        self.assertEqual(
+            merged.rows("SELECT count(*), sum(duration_ns) FROM kernels"), [(2, 40_000)]
+        )
         self.assertEqual(self.metric(merged, "sectors"), {"a": 64})
         self.assertEqual(self.metric(merged, "stall_samples"), {"a": 40})
         self.assertNotIn("no times", self.report())

@@ -10,12 +10,9 @@ gpuprof_unit_tests(gates_support)
 #   cp ../tests/gates/fixtures/*.ini rules && cp ../tests/gates/fixtures/*.json baselines
 #   tests/gates/fuzz_rules -max_total_time=60 rules
 #   tests/gates/fuzz_baseline -max_total_time=60 baselines
-if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
-  foreach(reader rules baseline)
-    add_executable(fuzz_${reader} EXCLUDE_FROM_ALL fuzz/${reader}.c)
-    target_compile_definitions(fuzz_${reader} PRIVATE
-      SOUND_BASELINE="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/baseline-1.json")
-    target_link_libraries(fuzz_${reader} PRIVATE gpuprof_reports)
-    target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
-  endforeach()
-endif()
+foreach(reader rules baseline)
+  add_executable(fuzz_${reader} EXCLUDE_FROM_ALL fuzz/${reader}.c)
+  target_compile_definitions(fuzz_${reader} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(fuzz_${reader} PRIVATE gpuprof_reports)
+  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+endforeach()

@@ -133,10 +133,14 @@ class Sampled(GpuTest):
 
     def test_start_on_a_busy_gpu(self):
         busy = shlex.join(map(str, program("mixed_loop", "eager", "4000")))
-        run = shlex.join(map(str, [gpuprof(), "run", "-o", "run.db", *SAMPLED, *sample("host_work")]))
+        run = shlex.join(
+            map(str, [gpuprof(), "run", "-o", "run.db", *SAMPLED, *sample("host_work")])
+        )
         run = execute("sampled_busy", ["sh", "-c", f"{busy} & sleep 0.6; {run}; wait"])
         first = "SELECT * FROM device_tracks WHERE sm_active_pct > 90 ORDER BY start_ns LIMIT 100"
-        self.near("occupancy", run.value(f"SELECT avg(achieved_occupancy_pct) FROM ({first})"), 75, 0.05)
+        self.near(
+            "occupancy", run.value(f"SELECT avg(achieved_occupancy_pct) FROM ({first})"), 75, 0.05
+        )
 
     def test_sampler_ends_with_a_killed_run(self):
         def kill(process, _folder):

@@ -155,6 +155,8 @@ class Samples(GpuTest):
             )
 
         self.between("% with allocation", share("allocation_id NOTNULL", "page_faults"), 99)
+        if run.key("unified_memory") == "partial":
+            self.skipTest("the driver dropped records of faults")
         gpu_faults = "page_faults WHERE side = 'gpu'"
         if words.endswith("flawed"):
             self.between("% with kernel", share("kernel_id NOTNULL", gpu_faults), 99)

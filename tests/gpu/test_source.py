@@ -33,7 +33,6 @@ class Source(GpuTest):
         self.equal("sectors", sectors.get(line), 100 * 32 * WARPS)
         self.equal("launches", run.launches("copy_field"), 100)
         self.equal("ideal sectors", ideal.get(line), sectors.get(line, 0) / 8)
-        
 
     def test_conflicting_access(self):
         run = self.memory("transpose_tiled", "transpose", "tiled")

@@ -76,7 +76,7 @@ CUptiResult cuptiPCSamplingGetNumStallReasons(CUpti_PCSamplingGetNumStallReasons
 }
 
 CUptiResult cuptiPCSamplingGetStallReasons(CUpti_PCSamplingGetStallReasonsParams *params) {
-    for (uint32_t i = 0; i < params->numStallReasons; i++) {
+    for (uint32_t i = 0; i < params->numStallReasons && i < COUNT_OF(reasons); i++) {
         params->stallReasonIndex[i] = i;
         snprintf(params->stallReasons[i], CUPTI_STALL_REASON_STRING_SIZE, "%s", reasons[i]);
     }

@@ -4,3 +4,5 @@
 #include <stdint.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define SOUND_BASELINE SOURCE_DIR "/tests/gates/fixtures/baseline-1.json"

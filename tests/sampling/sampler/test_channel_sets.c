@@ -1,5 +1,6 @@
 /* Against the real CUPTI, whose host API needs no GPU. */
 #include "collector/programs/sampler/channel_set.h"
+#include "common/counters.h"
 #include "common/record_source.h"
 #include "tests/support/testing.h"
 
@@ -44,6 +45,24 @@ static void each_chip_has_the_sass_metrics(void **state) {
         }
 }
 
+/* Not every chip has every tensor type, or the same names for its peaks. */
+static void each_chip_has_the_exact_counters_of_the_three_reports(void **state) {
+    (void)state;
+    static const enum counter needed[] = {
+        COUNTER_DURATION, COUNTER_OCCUPANCY,    COUNTER_DRAM_READ,     COUNTER_DRAM_WRITE,
+        COUNTER_L2_BYTES, COUNTER_LOAD_SECTORS, COUNTER_LOAD_REQUESTS, COUNTER_LOAD_BYTES,
+        COUNTER_FP32_FMA, COUNTER_FP32_FMA_PEAK};
+    for (size_t i = 0; i < COUNT_OF(chips); i++)
+        for (size_t j = 0; j < COUNT_OF(needed); j++) {
+            CLEANUP(metric_set_destroy_at) struct metric_set *set = NULL;
+            const char *name = counter_table[needed[j]].metric;
+            assert_ok(metric_set_create(CUPTI_PROFILER_TYPE_RANGE_PROFILER, chips[i], NULL, &name,
+                                        1, &set));
+            if (!set->count)
+                fail_msg("%s lacks %s", chips[i], name);
+        }
+}
+
 int main(void) {
     CLEANUP(error_destroy_at) struct error *error = cupti_load(NULL);
     if (error) {
@@ -53,6 +72,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_chip_samples_every_channel_in_a_few_sets),
         cmocka_unit_test(each_chip_has_the_sass_metrics),
+        cmocka_unit_test(each_chip_has_the_exact_counters_of_the_three_reports),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
