@@ -160,6 +160,8 @@ static void read_log(void) {
         if (sampler.kernels[i].end_ns > sampler.next_ns)
             sampler.kernels[kept++] = sampler.kernels[i];
     for (struct logged_kernel kernel; read(sampler.log, &kernel, sizeof kernel) == sizeof kernel;) {
+        if (kernel.end_ns <= sampler.next_ns)
+            continue;
         sampler.kernels = reallocarray(sampler.kernels, kept + 1, sizeof kernel);
         require(sampler.kernels, "out of memory");
         sampler.kernels[kept++] = kernel;
