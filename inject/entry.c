@@ -1,9 +1,9 @@
 /* The ways into the library: being preloaded, and being named to CUDA as its injection library. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 
 #include "common/settings.h"
+#include "inject/modules.h"
 #include "inject/recording.h"
 #include "inject/rivals.h"
 
@@ -22,9 +22,8 @@ int InitializeInjection(void) {
 __attribute__((constructor)) static void on_load(void) {
     int errnum = errno;
     recording_prepare();
-    Dl_info self;
-    AUTO_FREE char *path = dladdr(on_load, &self) ? realpath(self.dli_fname, NULL) : NULL;
-    if (path) {
+    const char *path = modules_own_path();
+    if (*path) {
         setenv(CUDA_INJECTION_VARIABLE, path, 0);
         setenv(NVTX_INJECTION_VARIABLE, path, 0);
     }

@@ -1,5 +1,6 @@
 #include "inject/modules.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 
@@ -91,4 +92,12 @@ bool modules_locate(uintptr_t address, struct stack_frame *frame) {
     if ((frame->source = module_id(&module)))
         frame->address -= module.bias;
     return true;
+}
+
+const char *modules_own_path(void) {
+    static char path[PATH_MAX];
+    Dl_info self;
+    if (!*path && !(dladdr(modules_own_path, &self) && realpath(self.dli_fname, path)))
+        *path = '\0';
+    return path;
 }

@@ -7,3 +7,7 @@
 
 /* Fills `frame` for a return address. Returns false if the address is in this library. */
 bool modules_locate(uintptr_t address, struct stack_frame *frame);
+
+/* This library's real path, or "". It may have been loaded by another, such as /proc/PID/fd/N,
+ * which need not last: so the library's constructor makes the first call. */
+const char *modules_own_path(void);

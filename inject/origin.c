@@ -38,11 +38,9 @@ static int (*unwind)(void **addresses, int capacity);
 
 /* libunwind is loaded privately: linked, it would replace the program's `_Unwind_*` functions. */
 void origin_start(void) {
-    Dl_info self = {.dli_fname = ""};
-    dladdr(origin_start, &self);
+    const char *self = modules_own_path();
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*slibunwind.so.8",
-             (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
+    snprintf(path, sizeof path, "%.*slibunwind.so.8", (int)(basename(self) - self), self);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library || !(unwind = (__typeof__(unwind))dlsym(library, "unw_backtrace")))
         spool_notice(false, "Call stacks and sites are missing: %s. Reinstall gpuprof.", dlerror());
