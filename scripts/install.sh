@@ -28,7 +28,7 @@ install_tools() {
     rm -rf "$folder"
     # shellcheck disable=SC2086 # The lists are meant to be split.
     if conda=$(type -P micromamba || type -P mamba || type -P conda); then
-        "$conda" create -y -q -p "$folder" --override-channels -c conda-forge $2
+        "$conda" create -y -p "$folder" --override-channels -c conda-forge $2 >/dev/null
     else
         install_packages python3-venv
         python3 -m venv "$folder"
@@ -48,9 +48,9 @@ find_cuda() {
     done
     echo "No CUDA toolkit of version 12.6 or newer was found: installing one in $tools/cuda." >&2
     install_tools "$tools/cuda" \
-        'cuda-version=13.0 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static
+        'cuda-version=13.1 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static
          cuda-driver-dev cuda-cupti-dev cuda-nvtx-dev cuda-profiler-api' \
-        'cuda-toolkit[nvcc,cudart,cccl,cupti,nvtx,profiler]==13.0.*'
+        'cuda-toolkit[nvcc,cudart,cccl,cupti,nvtx,profiler]==13.1.*'
     cuda_root=$tools/cuda
     if [[ ! -e $cuda_root/conda-meta ]]; then
         # Wheels lack the links that nvcc and CMake look for.
