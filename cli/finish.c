@@ -8,6 +8,7 @@
 #include "analyzer/derive.h"
 #include "cli/output.h"
 #include "cli/say.h"
+#include "cli/temporary.h"
 #include "collector/new_capture.h"
 #include "common/alloc.h"
 #include "common/shell.h"
@@ -46,9 +47,10 @@ struct error *draft_open(struct draft *draft, const struct arguments *arguments,
         TRY(check_output(draft->html_path, draft->force));
     }
     AUTO_FREE char *directory = text_format("%s.%s-XXXXXX", path, purpose);
-    if (!mkdtemp(directory) || !(draft->directory = realpath(directory, NULL)))
+    if (!temporary_create_directory(directory) || !(draft->directory = realpath(directory, NULL)))
         return error_from_errno("cannot write %s", path);
     draft->temporary_path = text_format("%s/draft.db", draft->directory);
+    temporary_add(draft->temporary_path);
     return error_context(new_capture_create(draft->temporary_path, &draft->db), "cannot write %s",
                          path);
 }

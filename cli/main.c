@@ -4,6 +4,7 @@
 #include "cli/memory_cap.h"
 #include "cli/options.h"
 #include "cli/say.h"
+#include "cli/temporary.h"
 
 static bool is_one_of(const char *word, const char *const *words) {
     while (*words && strcmp(word, *words) != 0)
@@ -39,6 +40,9 @@ static struct error *dispatch(int argc, char **argv, const struct command **comm
     }
     if ((*command)->reads_captures)
         memory_cap_apply();
+    /* `run` passes signals on to its program, and what it leaves can be recovered. */
+    if (!(*command)->runs_program)
+        temporary_remove_on_signals();
     return (*command)->run(&arguments, status);
 }
 

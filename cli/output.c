@@ -1,12 +1,12 @@
 #include "cli/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/temporary.h"
 #include "common/alloc.h"
 #include "db/open.h"
 
@@ -18,7 +18,7 @@ static mode_t default_mode(void) {
 
 static struct error *open_beside(struct output *output, mode_t mode) {
     AUTO_FREE char *temporary = text_format("%s.XXXXXX", output->path);
-    int fd = mkostemp(temporary, O_CLOEXEC);
+    int fd = temporary_create_file(temporary);
     if (fd < 0)
         return error_from_errno("cannot write %s", output->path);
     output->temporary_path = TAKE(temporary);
