@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "common/alloc.h"
+
 extern const char capture_schema[];
 
 struct error *new_capture_create(const char *path, sqlite3 **out) {
@@ -33,9 +35,20 @@ static int rename_new(const char *path, const char *destination) {
     return -1;
 }
 
+/* SQLite finds these by name, and would apply an earlier database's changes to this one. */
+static struct error *remove_journals(const char *path) {
+    static const char *const endings[] = {"-journal", "-wal", "-shm"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        AUTO_FREE char *journal = text_format("%s%s", path, endings[i]);
+        if (unlink(journal) != 0 && errno != ENOENT)
+            return error_from_errno("wrote %s, but cannot remove the earlier %s", path, journal);
+    }
+    return NULL;
+}
+
 struct error *new_capture_place(const char *path, const char *destination, bool replace) {
     CLEANUP(close_at) int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 || fsync(fd) != 0 || (replace ? rename : rename_new)(path, destination) != 0)
         return error_from_errno("cannot write %s", destination);
-    return NULL;
+    return remove_journals(destination);
 }

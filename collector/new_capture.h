@@ -8,5 +8,6 @@
 struct error *new_capture_create(const char *path, sqlite3 **out);
 /* Ends the transaction, and starts the file on its way to the disk. */
 struct error *new_capture_commit(sqlite3 *db);
-/* Waits until the closed file is on the disk, then renames it. */
+/* Waits until the closed file is on the disk, then renames it. Removes any journal that an earlier
+ * database left at `destination`. */
 struct error *new_capture_place(const char *path, const char *destination, bool replace);
