@@ -71,15 +71,28 @@ static struct error *check_file(const char *path, int64_t *size) {
     return check_header(path, fd, *size);
 }
 
+static struct error *explain_open_failure(sqlite3 *db, const char *path) {
+    /* No system call fails over this limit, so SQLite's errno is that of something earlier. */
+    size_t longest = sqlite3_vfs_find(NULL)->mxPathname - strlen("-journal");
+    AUTO_FREE char *absolute = realpath(path, NULL);
+    if (strlen(absolute ?: path) > longest)
+        return error_create(ERROR_INPUT,
+                            "cannot open %s: SQLite takes full paths of up to %zu bytes, so use a "
+                            "shorter one",
+                            path, longest);
+    int errnum = sqlite3_system_errno(db);
+    return error_create(ERROR_SYSTEM, "cannot open %s: %s", path,
+                        errnum ? strerror(errnum) : sqlite3_errmsg(db));
+}
+
 static struct error *open_connection(const char *path, int flags, sqlite3 **out) {
-    /* SQLite would take a name that begins with "file:" for a URI. */
-    AUTO_FREE char *name = text_format("%s%s", strncmp(path, "file:", 5) ? "" : "./", path);
+    /* SQLite would take "file:..." for a URI, and ":memory:" for a new database. */
+    bool is_special =
+        strncmp(path, "file:", 5) == 0 || (*path == ':' && flags & SQLITE_OPEN_READONLY);
+    AUTO_FREE char *name = text_format("%s%s", is_special ? "./" : "", path);
     AUTO_CLOSE_DB sqlite3 *db = NULL;
-    if (sqlite3_open_v2(name, &db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
-        int errnum = sqlite3_system_errno(db);
-        return error_create(ERROR_SYSTEM, "cannot open %s: %s", path,
-                            errnum ? strerror(errnum) : sqlite3_errmsg(db));
-    }
+    if (sqlite3_open_v2(name, &db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        return explain_open_failure(db, path);
     *out = TAKE(db);
     return NULL;
 }

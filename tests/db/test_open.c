@@ -77,6 +77,27 @@ static void a_name_is_never_a_uri(void **state) {
     assert_ok(try_open("file:b.db?mode=memory"));
 }
 
+static void a_capture_may_be_named_like_a_database_in_memory(void **state) {
+    (void)state;
+    assert_int_equal(chdir(scratch_path(".")), 0);
+    db_close(test_capture("./:memory:", ""));
+    AUTO_CLOSE_DB sqlite3 *db = NULL;
+    assert_ok(db_open_capture(":memory:", &db));
+    int64_t devices;
+    assert_ok(db_read_int(db, "SELECT count(*) FROM devices", &devices));
+    assert_int_equal(devices, 1);
+}
+
+static void a_path_too_long_for_sqlite_is_called_so(void **state) {
+    (void)state;
+    AUTO_FREE char *name = text_format("%0250d", 0);
+    assert_int_equal(chdir(scratch_path(".")), 0);
+    for (int depth = 0; depth < 2; depth++)
+        assert_true(mkdir(name, 0700) == 0 && chdir(name) == 0);
+    assert_int_equal(rename(capture_after(""), "a.db"), 0);
+    assert_fails(try_open("a.db"), "use a shorter one");
+}
+
 static void an_unfinished_edit_is_not_called_damage(void **state) {
     (void)state;
     const char *path = capture_after("");
@@ -118,6 +139,8 @@ int main(void) {
         cmocka_unit_test(the_files_own_views_never_run),
         cmocka_unit_test(work_is_capped),
         cmocka_unit_test(a_name_is_never_a_uri),
+        cmocka_unit_test(a_capture_may_be_named_like_a_database_in_memory),
+        cmocka_unit_test(a_path_too_long_for_sqlite_is_called_so),
         cmocka_unit_test(an_unfinished_edit_is_not_called_damage),
         cmocka_unit_test(a_failed_write_names_its_cause),
     };
