@@ -30,12 +30,7 @@ static struct error *(*const steps[])(sqlite3 *db) = {
 
 struct error *derive_all(sqlite3 *db) {
     TRY(db_execute(db, "SAVEPOINT derive"));
-    for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        struct error *error = steps[i](db);
-        if (error) {
-            error_destroy(db_execute(db, "ROLLBACK TO derive; RELEASE derive"));
-            return error;
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        TRY(steps[i](db));
     return db_execute(db, "RELEASE derive");
 }

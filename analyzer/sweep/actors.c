@@ -9,7 +9,8 @@
 static struct error *count_ids(sqlite3 *db, const char *table, int64_t *count) {
     AUTO_FREE char *sql = text_format("SELECT max(id), count(*) FROM %s", table);
     QUERY(row, db, sql);
-    query_next(&row);
+    if (!query_next(&row))
+        return query_finish(&row);
     *count = query_amount(&row, 0) + 1;
     if (*count / MAX_IDS_PER_ROW > query_amount(&row, 1))
         return error_create(ERROR_INPUT, "the capture is damaged: %s has ids out of range", table);
