@@ -31,7 +31,9 @@ static bfd *open_object(const char *path) {
         is_ready = true;
     }
     struct stat file;
-    bfd *object = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? bfd_openr(path, NULL) : NULL;
+    /* Without a target, libbfd takes the one in GNUTARGET. */
+    bfd *object =
+        stat(path, &file) == 0 && S_ISREG(file.st_mode) ? bfd_openr(path, "default") : NULL;
     if (!object)
         return NULL;
     object->flags |= BFD_DECOMPRESS;
@@ -52,10 +54,13 @@ static bool has_lines(bfd *object) {
     return bfd_get_section_by_name(object, ".debug_line") != NULL;
 }
 
-static bfd *open_debug_file(bfd *object, const char *root) {
+static bfd *open_debug_file(bfd *object, const char *root, const char *path_in_root) {
     AUTO_FREE char *directory = text_format("%s" DEBUG_DIRECTORY, root);
     AUTO_FREE char *path = bfd_follow_build_id_debuglink(object, directory)
                                ?: bfd_follow_gnu_debuglink(object, directory);
+    /* libbfd appends the object's whole folder to `directory`, which would name the root twice. */
+    if (!path && *root && bfd_set_filename(object, path_in_root))
+        path = bfd_follow_gnu_debuglink(object, directory);
     return path ? open_object(path) : NULL;
 }
 
@@ -80,7 +85,7 @@ static void open_under(struct binary *binary, const char *root) {
         binary->debug = object;
         return;
     }
-    binary->debug = open_debug_file(object, root);
+    binary->debug = open_debug_file(object, root, binary->path);
     bfd_close(object);
     if (binary->debug && !symbol_table_is_full(binary->symbols)) {
         symbol_table_destroy(binary->symbols);

@@ -141,6 +141,28 @@ static void finds_binaries_under_a_sysroot(void **state) {
     assert_contains(query.out, marked_site);
 }
 
+static void finds_debug_files_under_a_sysroot(void **state) {
+    (void)state;
+    copy_self("image/opt/app", "d=image/usr/lib/debug/opt && mkdir -p $d && "
+                               "objcopy --only-keep-debug $f $d/app.debug && "
+                               "objcopy -S --add-gnu-debuglink=$d/app.debug $f");
+    script_stack(&script, (struct stack_frame[]){native("/opt/app", marked_address)}, 1);
+    script_end(&script);
+    RUN_GPUPROF(recover, "recover", directory, "-o", scratch_path("image.db"), "--sysroot",
+                scratch_path("image"));
+    RUN_GPUPROF(query, "query", scratch_path("image.db"), "SELECT site FROM stacks");
+    assert_contains(query.out, marked_site);
+}
+
+static void ignores_the_target_of_a_cross_toolchain(void **state) {
+    (void)state;
+    const char *path = copy_self("host", "true");
+    setenv("GNUTARGET", "elf32-littlearm", 1);
+    CAPTURE_OF_STACK(db, native(path, marked_address));
+    unsetenv("GNUTARGET");
+    assert_rows(db, "SELECT site FROM stacks", marked_site);
+}
+
 int main(void) {
     marked();
     const struct CMUnitTest tests[] = {
@@ -154,6 +176,8 @@ int main(void) {
         cmocka_unit_test_setup(does_not_borrow_the_name_of_a_neighbour, begin),
         cmocka_unit_test_setup(distrusts_a_binary_with_another_build_id, begin),
         cmocka_unit_test_setup(finds_binaries_under_a_sysroot, begin),
+        cmocka_unit_test_setup(finds_debug_files_under_a_sysroot, begin),
+        cmocka_unit_test_setup(ignores_the_target_of_a_cross_toolchain, begin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
