@@ -1,12 +1,13 @@
 /* CUPTI, loaded at run time. Call it through the table, as in `cupti.ActivityEnable(kind)`. */
 #pragma once
 
+#include <stdbool.h> /* First: from 13.2 on, CUPTI uses bool without it. */
+
 #include <cupti.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
-#include <stdbool.h>
 
 #include "common/error.h"
 #include "gpu/cupti_sampling_functions.h"
@@ -61,3 +62,8 @@ struct error *cupti_error(const char *function, CUptiResult result);
 /* Declares a parameter struct with its size set: CUPTI_PARAMS(CUpti_X_Params, p, .field = 1). */
 #define CUPTI_PARAMS(type, variable, ...) \
     type variable = {.structSize = type##_STRUCT_SIZE, __VA_ARGS__}
+
+/* For a struct that has grown since 12.6, when it ended at `last`. CUPTI refuses a size larger than
+ * it knows, and the one that is loaded may be older than the headers. */
+#define CUPTI_PARAMS_UP_TO(last, type, variable, ...) \
+    type variable = {.structSize = CUPTI_PROFILER_STRUCT_SIZE(type, last), __VA_ARGS__}

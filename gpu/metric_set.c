@@ -19,8 +19,8 @@ struct error *metric_chip_name(int device, const char **chip) {
 }
 
 static bool chip_has(const struct metric_set *set, const char *name) {
-    CUPTI_PARAMS(CUpti_Profiler_Host_GetMetricProperties_Params, properties,
-                 .pHostObject = set->host, .pMetricName = name);
+    CUPTI_PARAMS_UP_TO(metricType, CUpti_Profiler_Host_GetMetricProperties_Params, properties,
+                       .pHostObject = set->host, .pMetricName = name);
     return cupti.ProfilerHostGetMetricProperties(&properties) == CUPTI_SUCCESS;
 }
 
@@ -51,8 +51,9 @@ struct error *metric_set_create(CUpti_ProfilerType type, const char *chip,
     if (!set || !(set->names = calloc(count, sizeof *set->names)) ||
         !(set->positions = calloc(count, sizeof *set->positions)))
         return error_from_errno("cannot schedule counters");
-    CUPTI_PARAMS(CUpti_Profiler_Host_Initialize_Params, host, .profilerType = type,
-                 .pChipName = chip, .pCounterAvailabilityImage = availability);
+    CUPTI_PARAMS_UP_TO(pHostObject, CUpti_Profiler_Host_Initialize_Params, host,
+                       .profilerType = type, .pChipName = chip,
+                       .pCounterAvailabilityImage = availability);
     TRY(CUPTI_CALL(ProfilerHostInitialize, &host));
     set->host = host.pHostObject;
     for (size_t i = 0; i < count; i++) {

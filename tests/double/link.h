@@ -1,6 +1,8 @@
 /* What the fake driver and the fake CUPTI know of each other. */
 #pragma once
 
+#include <stdbool.h>
+
 #pragma GCC visibility push(default)
 #include <cupti.h>
 #include <cupti_profiler_host.h>

@@ -41,11 +41,12 @@ static struct error *configure(struct session *session) {
     const struct metric_set *metrics = plan->set->metrics;
     /* These chips have no timer to trigger on, but their system clock runs near 1 GHz. */
     bool has_timer = strcmp(plan->chip, "GA100") != 0 && strncmp(plan->chip, "TU", 2) != 0;
-    CUPTI_PARAMS(CUpti_PmSampling_SetConfig_Params, config, .pPmSamplingObject = session->object,
-                 .configSize = metrics->config_size, .pConfig = metrics->config,
-                 .hardwareBufferSize = HARDWARE_BUFFER_BYTES,
-                 .samplingInterval = (uint64_t)plan->interval_ns,
-                 .triggerMode = has_timer ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
+    CUPTI_PARAMS_UP_TO(triggerMode, CUpti_PmSampling_SetConfig_Params, config,
+                       .pPmSamplingObject = session->object, .configSize = metrics->config_size,
+                       .pConfig = metrics->config, .hardwareBufferSize = HARDWARE_BUFFER_BYTES,
+                       .samplingInterval = (uint64_t)plan->interval_ns,
+                       .triggerMode = has_timer
+                                          ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
                                           : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL);
     TRY(CUPTI_CALL(PmSamplingSetConfig, &config));
     CUPTI_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params, size,

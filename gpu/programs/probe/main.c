@@ -85,7 +85,10 @@ int main(void) {
     int version = 0, devices = 0;
     struct error *error = start_driver(&version, &devices);
     report("driver", error, "CUDA %d.%d", version / 1000, version % 1000 / 10);
-    error = devices ? start_cupti() : cupti_load(getenv(SETTING_CUPTI));
+    /* CUPTI 13.2 crashes if it is asked anything without a driver. */
+    if (!devices)
+        return 1;
+    error = start_cupti();
     bool has_cupti =
         report("CUPTI", error, "%u.%u, %s", cupti.version / 100, cupti.version % 100, cupti.path);
     for (int device = 0; device < devices; device++) {

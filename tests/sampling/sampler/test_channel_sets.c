@@ -1,4 +1,6 @@
 /* Against the real CUPTI, whose host API needs no GPU. */
+#include <sys/wait.h>
+
 #include "collector/programs/sampler/channel_set.h"
 #include "common/counters.h"
 #include "common/record_source.h"
@@ -63,10 +65,19 @@ static void each_chip_has_the_exact_counters_of_the_three_reports(void **state) 
         }
 }
 
+/* Without a driver, CUPTI 13.2 crashes in any call. */
+static bool cupti_answers(void) {
+    int status;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(cupti_load(NULL) != NULL);
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
 int main(void) {
-    CLEANUP(error_destroy_at) struct error *error = cupti_load(NULL);
-    if (error) {
-        puts(error->message);
+    /* The names are those of CUPTI 13: 12.6 knows no Blackwell. */
+    if (!cupti_answers() || cupti_load(NULL) || cupti.version < 1300) {
+        puts("This needs a CUPTI 13 that works here.");
         return SKIPPED;
     }
     const struct CMUnitTest tests[] = {
