@@ -3,7 +3,9 @@
 if(NOT GPUPROF_SAMPLES OR NOT GPUPROF_HAVE_CUDA)
   return()
 endif()
-find_program(GPUPROF_NVCC nvcc HINTS "${CUDA_INCLUDE_DIR}/../bin" "${CUDA_INCLUDE_DIR}/../../../bin")
+# Not the one under targets/, which in conda is a link that cannot find its headers.
+string(REGEX REPLACE "(/targets/[^/]+)?/include$" "/bin" toolkit_programs "${CUDA_INCLUDE_DIR}")
+find_program(GPUPROF_NVCC nvcc HINTS "${toolkit_programs}")
 if(NOT GPUPROF_NVCC)
   return()
 endif()
