@@ -1,5 +1,8 @@
+#include <fnmatch.h>
+
 #include "cli/finish.h"
 #include "collector/collector.h"
+#include "common/record.h"
 
 static struct error *collect(const struct arguments *arguments, sqlite3 *db) {
     struct ingest_options options = {.sysroot = argument_text(arguments, "sysroot")};
@@ -12,8 +15,11 @@ static struct error *collect(const struct arguments *arguments, sqlite3 *db) {
 
 static struct error *recover(const struct arguments *arguments, int *status) {
     *status = 0;
+    const char *output = argument_text(arguments, "output");
+    if (fnmatch("*" SPOOL_SUFFIX, output, 0) == 0)
+        return error_create(ERROR_INPUT, "%s is the name of a spool: name another output", output);
     CLEANUP(draft_release) struct draft draft = {0};
-    TRY(draft_open(&draft, arguments, argument_text(arguments, "output"), "draft"));
+    TRY(draft_open(&draft, arguments, output, "draft"));
     TRY(collect(arguments, draft.db));
     return draft_finish(&draft);
 }

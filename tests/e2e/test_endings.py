@@ -120,6 +120,8 @@ class Sudden(Case):
         self.assertEqual([path.stat().st_mode & 0o077 for path in (spool, spool.parent)], [0, 0])
         os.killpg(process.pid, signal.SIGKILL)
         self.finish(process)
+        refusal = self.call(GPUPROF, "recover", spool.parent, "--force", "-o", spool)
+        self.assert_one_line(refusal, 2, "name of a spool")
         recovery = self.call(GPUPROF, "recover", spool.parent, "-o", "app.db")
         capture = self.captured(recovery, complete=0)
         self.assertEqual(capture.launches["k"], 50)
