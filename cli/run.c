@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/finish.h"
+#include "cli/output.h"
 #include "cli/run_settings.h"
 #include "cli/say.h"
 #include "collector/recording.h"
@@ -19,6 +20,7 @@ static struct error *record(const struct arguments *arguments, const struct draf
     AUTO_FREE char *rank_text = rank < 0 ? NULL : text_format("%d", rank);
     AUTO_FREE char *library = installed_path("libgpuprof_inject.so");
     AUTO_FREE char *sampler = installed_path("gpuprof-sampler");
+    AUTO_FREE char *window = run_window(arguments);
     const char *counters = run_counters(arguments);
     struct recording_request request = {
         .argv = arguments->operands,
@@ -32,6 +34,7 @@ static struct error *record(const struct arguments *arguments, const struct draf
                 {"counters", counters},
                 {"source", argument_text(arguments, "source")},
                 {"like", argument_given(arguments, "like") ? "1" : NULL},
+                {"window", window},
                 {0},
             },
         .say = say,
@@ -50,6 +53,8 @@ static struct error *point_to_spools(struct error *error, const struct draft *dr
 static struct error *profile(const struct arguments *arguments, struct recording_result *result) {
     AUTO_FREE char *path = NULL;
     TRY(run_output_path(arguments, &path));
+    TRY(output_check_apart(path, (const char *const *)arguments->operands, 1));
+    TRY(output_check_apart(path, &(const char *){argument_text(arguments, "like")}, 1));
     CLEANUP(draft_release) struct draft draft = {0};
     TRY(draft_open(&draft, arguments, path, "spool"));
     TRY(run_settings_apply(arguments, draft.directory));

@@ -48,6 +48,17 @@ const char *run_counters(const struct arguments *arguments) {
                                                       : "auto";
 }
 
+char *run_window(const struct arguments *arguments) {
+    double delay = argument_number(arguments, "delay", 0);
+    double duration = argument_number(arguments, "duration", 0);
+    AUTO_FREE char *start = delay > 0 ? text_format(" --delay %g", delay) : NULL;
+    AUTO_FREE char *length = duration > 0 ? text_format(" --duration %g", duration) : NULL;
+    AUTO_FREE char *all =
+        text_format("%s%s%s", start ?: "", length ?: "",
+                    argument_given(arguments, "profiler-api") ? " --profiler-api" : "");
+    return *all ? text_copy(all + 1) : NULL;
+}
+
 static bool counts_exactly(const struct arguments *arguments) {
     const char *counters = run_counters(arguments);
     return strcmp(counters, "auto") == 0 || strcmp(counters, "all") == 0;

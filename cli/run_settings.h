@@ -12,3 +12,6 @@ struct error *run_settings_apply(const struct arguments *arguments, const char *
 
 /* The value of --counters that is in force. */
 const char *run_counters(const struct arguments *arguments);
+
+/* The options that limit recording to a part of the run, or NULL. The caller frees it. */
+char *run_window(const struct arguments *arguments);

@@ -168,6 +168,7 @@ static void put_profile(FILE *out, const struct profile *profile) {
     put_number(writer, "version", BASELINE_FORMAT);
     put_text(writer, "command", profile->command);
     put_text(writer, "card", profile->card);
+    put_text(writer, "window", profile->window);
     put_number(writer, "runs", profile->runs);
     put_subject(writer, "run", &profile->run);
     open_member(writer, "kernels", '[');

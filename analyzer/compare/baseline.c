@@ -231,6 +231,7 @@ static void read_profile(struct parser *parser, json_t *root) {
     struct profile *profile = parser->profile;
     profile->command = take_text(parser, root, "command");
     profile->card = need_text(parser, root, "card");
+    profile->window = take_text(parser, root, "window");
     profile->runs = take_number(parser, root, "runs", 0, PROFILE_MAX_RUNS);
     if (!profile->runs)
         fail(parser, "runs", "must be 1 or more");

@@ -101,6 +101,12 @@ struct change subject_change(const struct comparison *comparison, const struct s
                              const struct subject *after, enum measure measure,
                              struct tolerance tolerance) {
     struct reading old = before->totals[measure], now = after->totals[measure];
+    if (comparison->mismatch) {
+        struct change change = begin_change(measure, old, now);
+        change.trend = TREND_UNKNOWN;
+        change.missing = "the two were recorded over different windows";
+        return change;
+    }
     if (measure_info(measure).unit != UNIT_NS)
         return amount_change(measure, old, now, tolerance);
 

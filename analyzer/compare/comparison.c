@@ -130,6 +130,7 @@ struct comparison *comparison_create(const struct profile *before, const struct 
     comparison->before = before;
     comparison->after = after;
     comparison->same_card = before->card && !strcmp(before->card, after->card);
+    comparison->mismatch = profile_windows_differ(before, after);
     compare_kernels(comparison);
 
     for (const struct watch *watch = watch_table; watch < watch_table + watch_count; watch++)
@@ -155,5 +156,6 @@ void comparison_destroy(struct comparison *comparison) {
     VEC_FREE(&comparison->kernels);
     VEC_FREE(&comparison->ranges);
     VEC_FREE(&comparison->totals);
+    free(comparison->mismatch);
     free(comparison);
 }

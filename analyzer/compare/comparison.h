@@ -63,6 +63,7 @@ struct range_pair {
 struct comparison {
     const struct profile *before, *after; /* Each has its path, command, card and ceilings. */
     bool same_card;                       /* If not, no time gets a trend. */
+    char *mismatch;                       /* As from `profile_windows_differ`. */
     change_list totals;                   /* The watched measures of the run. */
     VEC(struct kernel_pair) kernels;      /* By time gained or lost, most first. */
     VEC(struct range_pair) ranges;        /* Likewise. */
@@ -91,6 +92,7 @@ struct change kernel_change(const struct comparison *comparison, const struct ke
 struct culprit {
     const struct kernel_pair *kernel;
     const char *site;
+    bool is_new; /* There is a baseline, and it lacks the kernel. */
 };
 
 struct culprit comparison_culprit(const struct comparison *comparison, enum measure measure);

@@ -12,7 +12,8 @@ static struct culprit kernel_culprit(const struct comparison *comparison, enum m
         double growth = kernel_total(pair->after, measure) - kernel_total(pair->before, measure);
         if (growth > most) {
             most = growth;
-            culprit = (struct culprit){pair, pair->kernel->site};
+            culprit = (struct culprit){pair, pair->kernel->site,
+                                       comparison->before->runs && !pair->before};
         }
     }
     return culprit;

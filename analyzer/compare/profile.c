@@ -48,8 +48,17 @@ void profile_destroy(struct profile *profile) {
     free(profile->path);
     free(profile->command);
     free(profile->card);
+    free(profile->window);
     free(profile->flaw);
     free(profile);
+}
+
+char *profile_windows_differ(const struct profile *a, const struct profile *b) {
+    const char *left = a->window ?: "no window", *right = b->window ?: "no window";
+    if (!a->runs || !b->runs || strcmp(left, right) == 0)
+        return NULL;
+    return text_format("%s was recorded with %s but %s with %s, so their totals cannot be compared",
+                       a->path, left, b->path, right);
 }
 
 int launch_key_compare(const void *a, const void *b) {

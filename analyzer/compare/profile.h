@@ -61,6 +61,7 @@ struct profile {
     char *path;                     /* Of its first file. */
     char *command;                  /* May be NULL. */
     char *card;                     /* The models of the GPUs that ran kernels. Never NULL. */
+    char *window;                   /* The options that limited recording, or NULL. */
     double ceilings[CEILING_COUNT]; /* Of the busiest GPU. NAN if unknown. */
     int runs;
     int64_t start_unix_ns; /* Of its first run, if read from a capture that says; or 0. */
@@ -83,6 +84,10 @@ struct error *profile_from_capture(const char *path, struct profile **out);
 struct error *profile_from_captures(char *const *paths, size_t count, struct profile **out);
 /* Takes in the runs of `other`, and leaves it fit only to be destroyed. */
 void profile_merge(struct profile *profile, struct profile *other);
+
+/* Why their totals cannot be compared, or NULL if both were recorded over the same window. The
+ * caller frees it. */
+char *profile_windows_differ(const struct profile *a, const struct profile *b);
 
 /* Puts every list in its order. */
 void profile_sort(struct profile *profile);

@@ -45,7 +45,8 @@ static void add_shape(struct profile_kernel *kernel, const struct shape *from,
     shape->key.twin = from->id; /* Until `number_twins`. */
     shape->launches = reading_of(from->stats.launches, 0);
     shape->time = shape_time(blocks, from);
-    if (shape->time.runs && isfinite(from->stats.total_ns))
+    if (shape->time.runs && from->stats.timed_launches == from->stats.launches &&
+        isfinite(from->stats.total_ns))
         shape->total_time =
             total_time(from->stats.total_ns, from->stats.timed_launches, shape->time);
     shape->registers = reading_of(from->registers, 0);
@@ -141,6 +142,17 @@ static struct error *read_card(sqlite3 *db, struct profile *profile) {
     return query_finish(&rows);
 }
 
+static struct error *read_window(sqlite3 *db, struct profile *profile) {
+    QUERY(rows, db, "SELECT value FROM capture WHERE key = 'window'");
+    profile->window = query_next(&rows) ? text_copy(query_text(&rows, 0)) : NULL;
+    return query_finish(&rows);
+}
+
+/* A sum that lacks some of its parts would pass for a gain. */
+static void forget_total_times(struct subject *subject) {
+    subject->totals[MEASURE_KERNEL_TIME] = subject->totals[MEASURE_COPY_TIME] = (struct reading){0};
+}
+
 /* A server that is stopped once its window of capture has closed has not failed. */
 static bool stopped_after_window(const struct capture *capture, bool windowed) {
     return windowed &&
@@ -158,6 +170,9 @@ static char *describe_flaw(const struct profile *profile, const struct capture *
     if (capture->source && !strcmp(capture->source, "memory"))
         return text_format("%s was made with --source memory, which records no times or copies",
                            path);
+    if (capture->losses[LOSS_ZERO_TIME] > 0)
+        return text_format("%s lacks the times of %s records, which CUPTI lost", path,
+                           FORMATTED(UNIT_COUNT, capture->losses[LOSS_ZERO_TIME]));
     if (isnan(capture->exit_status))
         return text_format("%s does not say whether the program succeeded; record it with "
                            "`gpuprof run`",
@@ -180,6 +195,7 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     TRY(add_kernels(db, set, &unified, profile));
     TRY(profile_add_subjects(db, &unified, profile));
     TRY(read_card(db, profile));
+    TRY(read_window(db, profile));
     struct time_split split = {0};
     TRY(time_split_load(db, &split));
     int64_t planned, windowed;
@@ -191,6 +207,12 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     if (set->capture->lacks_page_faults)
         profile->run.totals[MEASURE_PAGE_FAULTS] = profile->run.totals[MEASURE_MIGRATED_BYTES] =
             (struct reading){0};
+    if (set->capture->losses[LOSS_ZERO_TIME] > 0 ||
+        set->stats.timed_launches < set->stats.launches) {
+        forget_total_times(&profile->run);
+        VEC_FOREACH (range, &profile->ranges)
+            forget_total_times(range);
+    }
     profile->planned = planned != 0;
     profile->command = text_copy(set->capture->command);
     if (split.wall_ns > 0)

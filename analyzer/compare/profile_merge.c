@@ -85,6 +85,30 @@ void profile_merge(struct profile *profile, struct profile *other) {
         }
 }
 
+static bool share_a_kernel(const struct profile *a, const struct profile *b) {
+    VEC_FOREACH (kernel, &a->kernels)
+        if (b->kernels.count && bsearch(kernel, b->kernels.items, b->kernels.count, sizeof *kernel,
+                                        profile_kernel_compare))
+            return true;
+    return !a->kernels.count && !b->kernels.count;
+}
+
+/* Unlike runs would widen each count's range until nothing could fail. */
+static struct error *check_alike(const struct profile *profile, const struct profile *other) {
+    if (strcmp(profile->card, other->card) != 0)
+        return error_create(ERROR_INPUT,
+                            "%s ran on %s but %s on %s; give runs from one model of card",
+                            profile->path, profile->card, other->path, other->card);
+    AUTO_FREE char *mismatch = profile_windows_differ(profile, other);
+    if (mismatch)
+        return error_create(ERROR_INPUT, "%s", mismatch);
+    if (!share_a_kernel(profile, other))
+        return error_create(ERROR_INPUT,
+                            "%s and %s have no kernel in common; give runs of one program",
+                            profile->path, other->path);
+    return NULL;
+}
+
 struct error *profile_from_captures(char *const *paths, size_t count, struct profile **out) {
     if (count > PROFILE_MAX_RUNS)
         return error_create(ERROR_INPUT, "%zu captures are too many; the most is %d", count,
@@ -102,10 +126,8 @@ struct error *profile_from_captures(char *const *paths, size_t count, struct pro
                                     "%s and %s hold the same run, which would hide the noise "
                                     "between runs; give each once",
                                     paths[j], paths[i]);
-        if (!profile->flaw && !other->flaw && strcmp(profile->card, other->card) != 0)
-            return error_create(ERROR_INPUT,
-                                "%s ran on %s but %s on %s; give runs from one model of card",
-                                paths[0], profile->card, paths[i], other->card);
+        if (!profile->flaw && !other->flaw)
+            TRY(check_alike(profile, other));
         profile_merge(profile, other);
     }
     *out = TAKE(profile);

@@ -210,7 +210,7 @@ struct error *gate_judge(const struct comparison *comparison, const struct rules
                          struct gate **out) {
     CLEANUP(gate_destroy_at) struct gate *gate = NEW(struct gate, 1);
     gate->comparison = comparison;
-    gate->flaw = comparison->after->flaw ?: comparison->before->flaw;
+    gate->flaw = comparison->after->flaw ?: comparison->before->flaw ?: comparison->mismatch;
     for (const struct watch *watch = watch_table; watch < watch_table + watch_count; watch++)
         if (watch->gated && comparison->before->runs && !rules->without_defaults)
             *VEC_ADD(&gate->defaults) = (struct rule){.scope = watch->scope,

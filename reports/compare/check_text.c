@@ -53,7 +53,7 @@ static void put_culprit(FILE *out, const struct check *check) {
         if (site)
             fprintf(out, " Launched in %s.", site);
     } else if (pair)
-        fprintf(out, " Most of it is %skernel %s%s%s.", pair->before ? "" : "the new ",
+        fprintf(out, " Most of it is %skernel %s%s%s.", check->culprit.is_new ? "the new " : "",
                 pair->kernel->short_name, site ? ", launched in " : "", site ?: "");
     else if (site)
         fprintf(out, " Most of it is in %s.", site);

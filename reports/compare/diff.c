@@ -68,6 +68,8 @@ static void add_summary(struct section *section, const struct comparison *compar
         section_add_note(section, TONE_WARNING, "%s.", before->flaw);
     if (after->flaw)
         section_add_note(section, TONE_WARNING, "%s.", after->flaw);
+    if (comparison->mismatch)
+        section_add_note(section, TONE_WARNING, "%s.", comparison->mismatch);
     if (!comparison->same_card)
         section_add_note(section, TONE_WARNING,
                          "The first ran on %s, so times are shown but not judged.", before->card);
@@ -107,6 +109,19 @@ static struct cell cell_launches(const struct profile_kernel *kernel) {
     return cell_number(profile_kernel_total(kernel, MEASURE_LAUNCHES).value);
 }
 
+static bool lacks_times(const struct profile_kernel *kernel) {
+    for (size_t i = 0; kernel && i < kernel->shapes.count; i++)
+        if (!kernel->shapes.items[i].total_time.runs)
+            return true;
+    return false;
+}
+
+static struct cell cell_difference(const struct kernel_pair *pair) {
+    return lacks_times(pair->before) || lacks_times(pair->after)
+               ? cell_missing("not all of its launches have a time")
+               : cell_number(pair->after_ns - pair->before_ns);
+}
+
 static void add_matched(struct section *section, const struct comparison *comparison,
                         size_t row_limit) {
     static const struct column columns[] = {
@@ -125,8 +140,7 @@ static void add_matched(struct section *section, const struct comparison *compar
         if (!pair->before || !pair->after)
             continue;
         AUTO_FREE char *moves = describe_moves(pair);
-        TABLE_ADD_ROW(table, cell_kernel(pair->after),
-                      cell_number(pair->after_ns - pair->before_ns));
+        TABLE_ADD_ROW(table, cell_kernel(pair->after), cell_difference(pair));
         add_change(table, &pair->time);
         TABLE_ADD_ROW(table, cell_launches(pair->before), cell_launches(pair->after),
                       cell_text(pair->after->site), cell_text(moves));
@@ -146,8 +160,7 @@ static void add_unmatched(struct section *section, const struct comparison *comp
     table->row_limit = row_limit;
     VEC_FOREACH (pair, &comparison->kernels)
         if (fresh ? !pair->before : !pair->after)
-            TABLE_ADD_ROW(table, cell_kernel(pair->kernel),
-                          cell_number(pair->after_ns - pair->before_ns),
+            TABLE_ADD_ROW(table, cell_kernel(pair->kernel), cell_difference(pair),
                           cell_launches(pair->kernel), cell_text(pair->kernel->site));
 }
 

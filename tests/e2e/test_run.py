@@ -49,6 +49,8 @@ class Launcher(Case):
             (["--counters", "some"], "some"),
             (["--like", "missing.json"], "missing.json"),
             (["--cupti", "missing"], "missing"),
+            (["--force", "--like", "app.db", "-o", "app.db"], "both an output"),
+            (["--force", "-o", "app.db", "./app.db"], "both an output"),
         ]:
             with self.subTest(options):
                 process = self.call(GPUPROF, "run", *options, APP, "say ran")
@@ -118,6 +120,7 @@ class Windows(Case):
         self.assertTrue(0.6e9 <= first < last <= 1.45e9, (first, last))
         self.assertEqual(capture.value("SELECT count(*) - count(site) FROM kernels"), 0)
         self.assertEqual(capture.out, "done\n")
+        self.assertEqual(capture.fact("window"), "--delay 0.6 --duration 0.6")
 
 
 class LongRuns(Case):

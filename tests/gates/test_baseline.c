@@ -86,6 +86,9 @@ static void is_made_only_from_sound_runs_on_one_card(void **state) {
     RUN_GPUPROF(mixed, "baseline", MAKE_RUN("a.db"),
                 MAKE_RUN("b.db", .sql = "UPDATE devices SET sm_count = 60"), "-o", path);
     assert_contains(mixed.err, "one model of card");
+    RUN_GPUPROF(other, "baseline", MAKE_RUN("a.db"),
+                MAKE_RUN("b.db", .sql = "UPDATE functions SET name = 'x' || name"), "-o", path);
+    assert_contains(other.err, "no kernel in common");
     AUTO_FREE char *kept = file_read(path, NULL);
     assert_string_equal(kept, "kept");
 }

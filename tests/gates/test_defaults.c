@@ -93,6 +93,8 @@ static void missing_evidence_never_passes(void **state) {
     EXPECT(CHANGED(.sql = "INSERT INTO capture VALUES ('source', 'memory')"), 2, "--source memory");
     EXPECT(CHANGED(.sql = "INSERT INTO capture VALUES ('unified_memory', 'partial')"), 2,
            "page_faults cannot be judged");
+    EXPECT_GATE(CHANGED(.sql = "REPLACE INTO capture VALUES ('zero_time_records', 50)"), NULL,
+                "[run]\nkernel_time.max = 1 s", 2, "lacks the times of 50 records");
     EXPECT(CHANGED(.sql = "UPDATE devices SET name = 'Other'"), 2, "different card", "Other");
     EXPECT(CHANGED(.copy_launches = 101, .sql = "UPDATE devices SET name = 'Other'"), 1);
 }
@@ -106,6 +108,20 @@ static void a_server_may_be_stopped_after_its_window(void **state) {
     EXPECT(server, 0);
     EXPECT_GATE(server, NULL, "[run]\nleaked_bytes.max = 0", 2);
     EXPECT(CHANGED(.sql = "REPLACE INTO capture VALUES ('exit_status', 130)"), 2);
+}
+
+static void both_sides_need_the_same_window(void **state) {
+    (void)state;
+    const char *sql = "INSERT INTO capture VALUES ('window', '--duration 5')";
+    EXPECT(CHANGED(.copy_launches = 50, .sql = sql), 2, "no window", "--duration 5");
+    RUN_GPUPROF(saved, "baseline", MAKE_RUN("window.db", .sql = sql));
+    assert_contains(saved.out, "\"window\": \"--duration 5\"");
+    EXPECT_GATE(CHANGED(.sql = sql), MAKE_RUN("window.db", .sql = sql), NULL, 0);
+}
+
+static void no_kernel_is_new_without_a_baseline(void **state) {
+    (void)state;
+    EXPECT_GATE(CHANGED(), NULL, "[run]\nlaunches.max = 5", 1, "Most of it is kernel");
 }
 
 static void counters_are_needed_only_after_like(void **state) {
@@ -210,6 +226,8 @@ int main(void) {
         cmocka_unit_test(fails_on_counts_and_names_the_line),
         cmocka_unit_test(missing_evidence_never_passes),
         cmocka_unit_test(a_server_may_be_stopped_after_its_window),
+        cmocka_unit_test(both_sides_need_the_same_window),
+        cmocka_unit_test(no_kernel_is_new_without_a_baseline),
         cmocka_unit_test(counters_are_needed_only_after_like),
         cmocka_unit_test(other_launches_must_differ_by_more),
         cmocka_unit_test(sampled_values_allow_for_their_error),

@@ -52,6 +52,17 @@ static void lists_new_and_vanished_kernels(void **state) {
     assert_near(number_at(kernels(root, "vanished"), 0, "difference_ns"), -1e7);
 }
 
+static void lost_times_are_no_gain(void **state) {
+    (void)state;
+    const char *half = "UPDATE shape_totals SET timed_launches = 50, total_ns = total_ns / 2";
+    json_auto_t *root = diff(MAKE_RUN("before.db"), MAKE_RUN("after.db", .sql = half));
+    json_t *first = json_array_get(kernels(root, "matched"), 0);
+    assert_true(json_is_null(json_object_get(first, "difference_ns")));
+    json_t *totals = json_object_get(json_object_get(root, "run"), "totals");
+    for (size_t row = 0; row < json_array_size(totals); row++)
+        assert_string_not_equal(text_at(totals, row, "trend"), "better");
+}
+
 static void every_format_warns_of_weak_evidence(void **state) {
     (void)state;
     const char *before = MAKE_RUN("before.db");
@@ -70,6 +81,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_across_shapes_and_says_what_moved),
         cmocka_unit_test(lists_new_and_vanished_kernels),
+        cmocka_unit_test(lost_times_are_no_gain),
         cmocka_unit_test(every_format_warns_of_weak_evidence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
