@@ -60,6 +60,7 @@ static const struct api_rule rules[] = {
     {"cuStreamBeginCapture*", API_UNRECORDED, hook_capture_begin_enter, hook_capture_begin_exit},
     {"cuStreamEndCapture", API_UNRECORDED, .exit = hook_capture_end},
     {"cuGraphAddKernelNode_v2", API_UNRECORDED, .exit = hook_kernel_node},
+    {"cuGraphAddMemAllocNode", API_UNRECORDED, .exit = memory_graph_node},
     {"cuProfilerStart", API_UNRECORDED, .exit = hook_profiler_start},
     {"cuProfilerStop", API_UNRECORDED, .exit = hook_profiler_stop},
 };

@@ -1,5 +1,7 @@
 #include "inject/memory.h"
 
+#include <stdatomic.h>
+
 #include "inject/activity.h"
 #include "inject/array_size.h"
 #include "inject/blocks.h"
@@ -73,10 +75,19 @@ static bool is_captured(const struct call *call, CUstream stream) {
     return contexts_stream_is_capturing(explicit_stream(stream, call->per_thread_default));
 }
 
+void memory_graph_node(const struct call *call) {
+    static atomic_bool has_said;
+    if (call->result == CUDA_SUCCESS && !atomic_exchange(&has_said, true))
+        spool_notice(false, "Memory use and its peak leave out what graphs allocate: the driver "
+                            "makes no call when a graph's allocation node runs.");
+}
+
 static void add_pooled(const struct call *call, CUstream stream, CUmemoryPool pool,
                        const CUdeviceptr *address, uint64_t bytes) {
-    if (!was_tried(call) || is_captured(call, stream))
+    if (!was_tried(call))
         return;
+    if (is_captured(call, stream))
+        return memory_graph_node(call);
     int device = contexts_device(call->context);
     CUmemorytype type = CU_MEMORYTYPE_DEVICE;
     unsigned is_managed = false;

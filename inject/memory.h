@@ -10,6 +10,7 @@ void memory_alloc_pinned(const struct call *call);
 void memory_register(const struct call *call);
 void memory_alloc_async(const struct call *call);
 void memory_alloc_from_pool(const struct call *call);
+void memory_graph_node(const struct call *call);
 void memory_alloc_array(const struct call *call);
 void memory_alloc_array_3d(const struct call *call);
 void memory_alloc_mipmapped(const struct call *call);

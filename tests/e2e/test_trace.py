@@ -162,6 +162,11 @@ class Memory(Case):
             self.assert_site(freed[3], kind)
         self.assertEqual(capture.value("SELECT max(reserved_bytes) FROM pool_sizes"), 32 << 20)
 
+    def test_what_a_graph_allocates_is_said_to_be_missing(self):
+        capture = self.profile("stream s; capture g on=s; alloc a kind=pooled on=s; end; launch k")
+        self.assertEqual(capture.value("SELECT count(*) FROM allocations"), 0)
+        self.assertIn("leave out what graphs allocate", capture.notices)
+
     def test_out_of_memory(self):
         capture = self.profile(f"alloc a bytes={1 << 40} result=2")
         self.assertEqual(capture.column("SELECT bytes FROM failed_allocations"), [1 << 40])
