@@ -227,6 +227,12 @@ const char *kernel_set_untraced_reason(const struct kernel_set *set) {
     return untraced ? "a run with --source memory is not traced" : NULL;
 }
 
+const char *kernel_set_untimed_reason(const struct kernel_set *set) {
+    bool lost =
+        set->capture->losses[LOSS_ZERO_TIME] > 0 || set->stats.timed_launches < set->stats.launches;
+    return kernel_set_untraced_reason(set) ?: lost ? "its times were lost" : NULL;
+}
+
 struct shape *kernel_set_shape(const struct kernel_set *set, int64_t id) {
     if (!set->shapes_by_id.count)
         return NULL;

@@ -90,6 +90,9 @@ bool measurement_is_telling(const struct measurement *measurement);
 /* Why the capture has no GPU times, copies or faults at all, or NULL if it has them. */
 const char *kernel_set_untraced_reason(const struct kernel_set *set);
 
+/* Why some or all of the GPU's work has no times, or NULL if all of it has. */
+const char *kernel_set_untimed_reason(const struct kernel_set *set);
+
 /* NULL if there is none. */
 struct shape *kernel_set_shape(const struct kernel_set *set, int64_t id);
 

@@ -35,6 +35,11 @@ struct error *time_split_load(sqlite3 *db, struct time_split *whole) {
     return query_finish(&rows);
 }
 
+int64_t time_split_own_ns(const struct time_split *split) {
+    return amount(split->wall_ns - split->part_ns[TIME_PROFILER] -
+                  split->part_ns[TIME_NOT_RECORDING]);
+}
+
 static struct error *load_devices(sqlite3 *db, struct timeline *timeline) {
     struct time_split *split = NULL;
     QUERY(rows, db, SELECT_PARTS " WHERE device IS NOT NULL ORDER BY device");

@@ -85,6 +85,9 @@ struct timeline {
 /* Reads `whole` alone, which is all that GPU busy time needs. */
 struct error *time_split_load(sqlite3 *db, struct time_split *whole);
 
+/* The program's own time: the wall time less the profiler's, and less what was not recorded. */
+int64_t time_split_own_ns(const struct time_split *split);
+
 /* Fills a zeroed `timeline`. Clear it afterwards, whether or not this fails. */
 struct error *timeline_load(sqlite3 *db, struct timeline *timeline);
 void timeline_clear(struct timeline *timeline);

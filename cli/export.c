@@ -16,6 +16,9 @@ static struct error *run(const struct arguments *arguments, int *status) {
     TRY(output_open(&out, argument_text(arguments, "output")));
     TRY(writers[argument_format(arguments)](db, kernels, out.stream));
     TRY(output_commit(&out));
+    const char *untimed = kernel_set_untimed_reason(kernels);
+    if (untimed)
+        say("the export leaves out the GPU work that has no times: %s", untimed);
     if (!kernels->capture->complete)
         say("the capture is incomplete, and so is its export");
     return NULL;

@@ -4,6 +4,10 @@ struct cell cell_kernel(const struct kernel *kernel) {
     return cell_name(kernel->short_name, kernel->name);
 }
 
+struct cell cell_sum(double sum, const char *why_unknown) {
+    return why_unknown && sum == 0 ? cell_missing(why_unknown) : cell_number(sum);
+}
+
 void table_add_shape(struct table *table, const struct shape *shape, double launches,
                      double total_ns) {
     TABLE_ADD_ROW(table, cell_kernel(shape->kernel),

@@ -22,6 +22,9 @@
 
 struct cell cell_kernel(const struct kernel *kernel);
 
+/* Given a reason why some of its terms are unknown, a sum of zero is missing. */
+struct cell cell_sum(double sum, const char *why_unknown);
+
 /* These start a row with the cells of the columns above. */
 void table_add_shape(struct table *table, const struct shape *shape, double launches,
                      double total_ns);

@@ -48,7 +48,7 @@ static void write_stacks(const struct flame *flame, const struct stacks *stacks,
         while (path.count && path.count >= (size_t)node->depth)
             free(path.items[--path.count]);
         *VEC_ADD(&path) = node_name(node, stacks, kernels);
-        if (node->kind == FLAME_FRAME)
+        if (node->kind == FLAME_FRAME || node->total_ns == 0)
             continue;
         for (size_t i = 0; i < path.count; i++)
             fprintf(out, "%s%s", i ? ";" : "", path.items[i]);

@@ -17,7 +17,7 @@ static void put_time(json_t *time, const struct time_split *split) {
     PUT_MEMBER(time, split, wall_ns);
     PUT_MEMBER(time, split, busy_ns);
     PUT(time, "profiler_ns", split->part_ns[TIME_PROFILER]);
-    PUT(time, "own_ns", (double)split->wall_ns - (double)split->part_ns[TIME_PROFILER]);
+    PUT(time, "own_ns", time_split_own_ns(split));
     json_t *parts = put_array(time, "parts");
     for (int i = 0; i < TIME_PART_COUNT; i++)
         put_share(parts, time_part_keys[i], time_part_labels[i], split->part_ns[i]);

@@ -1,6 +1,28 @@
 /* NVTX ranges, with the GPU work that they launched. */
 #include "analyzer/ranges.h"
+#include "reports/kernel_cells.h"
 #include "reports/sections.h"
+
+static void add_row(struct table *table, const struct range_node *node, const char *untraced) {
+    const struct range_work *work = &node->work;
+    /* A range is recorded as it ends, but the work inside it as that is launched. */
+    const char *unended = work->ranges ? NULL : "its end was not recorded";
+    const char *untimed = untraced ?: "its GPU work has no times";
+    const char *unspanned = work->launches || work->copies || work->memsets ? untimed : untraced;
+    static const char dots[] = ". . . . . . . . . . . . ";
+    AUTO_FREE char *indented =
+        text_format("%.*s%s", 2 * (int)fmin(node->depth, sizeof dots), dots, node->name);
+    TABLE_ADD_ROW(
+        table, cell_name(indented, node->name), cell_number(node->path_id),
+        cell_number(node->parent_id ?: NAN), cell_sum(work->ranges, unended),
+        cell_sum(work->host_ns, unended), cell_sum(work->gpu_span_ns, unended ?: unspanned),
+        cell_sum(work->kernel_ns, work->launches ? untimed : NULL), cell_number(work->launches),
+        cell_sum(work->copy_ns, work->copies ? untimed : untraced),
+        cell_sum(work->copy_bytes, untraced), cell_number(work->syncs),
+        cell_sum(work->copies, untraced), cell_sum(work->memsets, untraced),
+        cell_sum(work->memset_ns, work->memsets ? untimed : untraced),
+        cell_number(work->allocations));
+}
 
 struct error *section_ranges(const struct report *report, struct section *section) {
     static const struct column columns[] = {
@@ -26,22 +48,8 @@ struct error *section_ranges(const struct report *report, struct section *sectio
         return NULL;
     struct table *table = SECTION_ADD_TABLE(section, "ranges", NULL, columns);
     table->row_limit = 2 * report_row_limit(report);
-    VEC_FOREACH (node, &ranges.nodes) {
-        const struct range_work *work = &node->work;
-        bool untimed = work->launches && !work->kernel_ns;
-        struct cell no_times = cell_missing("its kernels have no times");
-        static const char dots[] = ". . . . . . . . . . . . ";
-        AUTO_FREE char *indented =
-            text_format("%.*s%s", 2 * (int)fmin(node->depth, sizeof dots), dots, node->name);
-        TABLE_ADD_ROW(
-            table, cell_name(indented, node->name), cell_number(node->path_id),
-            cell_number(node->parent_id ?: NAN), cell_number(work->ranges),
-            cell_number(work->host_ns), untimed ? no_times : cell_number(work->gpu_span_ns),
-            untimed ? no_times : cell_number(work->kernel_ns), cell_number(work->launches),
-            cell_number(work->copy_ns), cell_number(work->copy_bytes), cell_number(work->syncs),
-            cell_number(work->copies), cell_number(work->memsets), cell_number(work->memset_ns),
-            cell_number(work->allocations));
-    }
+    VEC_FOREACH (node, &ranges.nodes)
+        add_row(table, node, kernel_set_untraced_reason(report->kernels));
     if (ranges.path_count > RANGES_LISTED)
         section_add_note(section, TONE_PLAIN,
                          "Only the first %s of %s nestings are listed. The table "

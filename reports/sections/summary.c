@@ -49,17 +49,20 @@ static struct error *add_totals(const struct report *report, struct section *sec
     section_add_fact(section, "wall_ns", "Wall time", UNIT_NS,
                      shown_as(cell_number(wall_ns), profiler_ns > 0 ? wall : NULL));
     section_add_fact(section, "profiler_ns", NULL, UNIT_NS, cell_number(profiler_ns));
+    double own_ns = time_split_own_ns(&split);
     AUTO_FREE char *busy =
         text_format("%s, %s of the program's own time", FORMATTED(UNIT_NS, split.busy_ns),
-                    FORMATTED(UNIT_PERCENT, percent(split.busy_ns, wall_ns - profiler_ns)));
-    const char *untraced = kernel_set_untraced_reason(kernels);
-    bool has_share = split.busy_ns > 0 && wall_ns > profiler_ns;
+                    FORMATTED(UNIT_PERCENT, percent(split.busy_ns, own_ns)));
+    const char *untimed = kernel_set_untimed_reason(kernels);
+    bool has_share = split.busy_ns > 0 && own_ns > 0;
     section_add_fact(section, "gpu_busy_ns", "GPU busy", UNIT_NS,
-                     shown_as(traced(split.busy_ns, untraced), has_share ? busy : NULL));
+                     shown_as(cell_sum(split.busy_ns, untimed), has_share ? busy : NULL));
     section_add_fact(section, "launches", "Launches", UNIT_COUNT,
                      cell_number(kernels->stats.launches));
     section_add_fact(section, "kernel_ns", NULL, UNIT_NS,
-                     traced(kernels->stats.total_ns, untraced));
+                     cell_sum(kernels->stats.total_ns, kernels->stats.launches > 0
+                                                           ? untimed
+                                                           : kernel_set_untraced_reason(kernels)));
     return NULL;
 }
 
@@ -128,7 +131,8 @@ static struct error *add_copies(const struct report *report, struct section *sec
         AUTO_FREE char *phrase =
             text_format("%s%s", phrases[kind->direction], kind->pageable ? ", pageable" : "");
         TABLE_ADD_ROW(table, cell_name(phrase, direction_words[kind->direction] ?: phrase),
-                      cell_number(kind->pageable), cell_number(kind->total_ns),
+                      cell_number(kind->pageable),
+                      cell_sum(kind->total_ns, kernel_set_untimed_reason(report->kernels)),
                       cell_number(kind->transfers), cell_number(kind->bytes),
                       cell_number(kind->bytes_per_s));
     }

@@ -157,6 +157,56 @@ static void the_extension_chooses_the_format(void **state) {
     assert_non_null(root);
 }
 
+static void time_outside_the_window_is_not_the_programs_own(void **state) {
+    (void)state;
+    const char *path = scratch_path("window.db");
+    AUTO_CLOSE_DB sqlite3 *db =
+        test_capture(path, "INSERT INTO spans VALUES (1, 'not_recording', 1, NULL, 2e8, 8e8)");
+    test_launches(db, TEST_SHAPE(db, "k"), 1, 1e8);
+    assert_ok(derive_all(db));
+    RUN_GPUPROF(text, "report", path, "-s", "summary");
+    assert_contains(text.out, "100 ms, 50.0% of the program's own time");
+}
+
+static void lost_times_are_missing_and_not_zero(void **state) {
+    (void)state;
+    const char *path = scratch_path("lost.db");
+    AUTO_CLOSE_DB sqlite3 *db =
+        test_capture(path, "INSERT INTO capture VALUES ('zero_time_records', 5);"
+                           "INSERT INTO shape_totals(shape_id, launches, timed_launches, total_ns)"
+                           " VALUES (1, 3, 0, 0);"
+                           "INSERT INTO launch_totals VALUES (1, 1, 3, 0);"
+                           "INSERT INTO transfer_totals VALUES (1, 0, 'HtoD', 1, 7, 2, 128, 0);"
+                           "INSERT INTO range_paths VALUES (1, NULL, 'step');"
+                           "INSERT INTO range_totals VALUES (1, 1, 700)");
+    TEST_SHAPE(db, "k");
+    assert_ok(db_execute(db, "UPDATE origins SET range_path_id = 1"));
+    assert_ok(derive_all(db));
+    RUN_GPUPROF(summary, "report", path, "-s", "summary", "-f", "csv");
+    assert_contains(summary.out, "\ngpu_busy_ns,,its times were lost");
+    assert_contains(summary.out, "\nkernel_ns,,its times were lost");
+    assert_contains(summary.out, "\nHtoD,1,,2,128,,");
+    RUN_GPUPROF(ranges, "report", path, "-s", "ranges", "--table", "ranges");
+    assert_contains(ranges.out, "\nstep,1,,1,700,,,3,,128,0,2,0,0,0,");
+    const char *views = "SELECT launches, total_ns FROM kernel_totals"
+                        " UNION SELECT launches, total_ns FROM kernel_metrics";
+    RUN_GPUPROF(sql, "query", path, "-f", "csv", views);
+    assert_string_equal(sql.out, "launches,total_ns\n3,\n");
+}
+
+static void a_range_that_never_ended_has_only_its_work(void **state) {
+    (void)state;
+    const char *path = scratch_path("open.db");
+    AUTO_CLOSE_DB sqlite3 *db =
+        test_capture(path, "INSERT INTO range_paths VALUES (1, NULL, 'main')");
+    test_launches(db, TEST_SHAPE(db, "k"), 5, 100);
+    assert_ok(db_execute(db, "UPDATE origins SET range_path_id = 1"));
+    assert_ok(derive_all(db));
+    RUN_GPUPROF(ranges, "report", path, "-s", "ranges", "--table", "ranges");
+    assert_contains(ranges.out, "\nmain,1,,,,,500,5,0,");
+    assert_contains(ranges.out, "its end was not recorded");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_says_what_it_lacks),
@@ -168,6 +218,9 @@ int main(void) {
         cmocka_unit_test(query_refuses_all_else),
         cmocka_unit_test(a_descriptor_is_appended_to),
         cmocka_unit_test(the_extension_chooses_the_format),
+        cmocka_unit_test(time_outside_the_window_is_not_the_programs_own),
+        cmocka_unit_test(lost_times_are_missing_and_not_zero),
+        cmocka_unit_test(a_range_that_never_ended_has_only_its_work),
     };
     return cmocka_run_group_tests(tests, make_capture, NULL);
 }

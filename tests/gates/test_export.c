@@ -109,12 +109,22 @@ static void folded_stacks_run_from_the_outside_in(void **state) {
                                      "[GPU] memcpy DtoH 50000\n");
 }
 
+static void folded_stacks_leave_out_work_without_times_and_say_so(void **state) {
+    (void)state;
+    RUN_GPUPROF(outcome, "export", "--format", "folded",
+                MAKE_RUN("lost.db", .sql = "INSERT INTO capture VALUES ('zero_time_records', 1);"
+                                           "UPDATE transfer_totals SET total_ns = 0"));
+    assert_string_equal(outcome.out, "[GPU] copy 10000000\n[GPU] tiny<int> 200000\n");
+    assert_contains(outcome.err, "leaves out the GPU work that has no times");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chrome_has_every_event_with_flows_and_counters),
         cmocka_unit_test(slices_of_one_lane_always_nest),
         cmocka_unit_test(chrome_keeps_numbered_ranges_apart),
         cmocka_unit_test(folded_stacks_run_from_the_outside_in),
+        cmocka_unit_test(folded_stacks_leave_out_work_without_times_and_say_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
