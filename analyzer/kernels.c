@@ -40,7 +40,8 @@ static void stats_add(struct launch_stats *sum, const struct launch_stats *part)
 }
 
 static struct kernel *add_kernel(struct kernel_set *set, int64_t id, struct query *names) {
-    struct kernel *kernel = *VEC_ADD(&set->kernels) = NEW(struct kernel, 1);
+    struct kernel *kernel = NEW(struct kernel, 1);
+    *VEC_ADD(&set->kernels) = *VEC_ADD(&set->kernels_by_id) = kernel;
     *kernel = (struct kernel){.id = id, .stats = no_launches};
     QUERY_RESTART(names, DB_INT(id));
     bool found = query_next(names);
@@ -100,6 +101,7 @@ static struct error *load_shapes(sqlite3 *db, struct kernel_set *set) {
         *VEC_ADD(&set->shapes) = *VEC_ADD(&set->shapes_by_id) = *VEC_ADD(&kernel->shapes) = shape;
         shape->kernel = kernel;
         read_shape(&rows, set->capture, shape);
+        set->has_several_devices |= shape->device != set->shapes.items[0]->device;
         stats_add(&kernel->stats, &shape->stats);
         stats_add(&set->stats, &shape->stats);
     }
@@ -111,11 +113,9 @@ static struct error *load_shapes(sqlite3 *db, struct kernel_set *set) {
 /* Rows of one site come together, those with most GPU time first. */
 static void add_site(site_list *sites, const struct query *row) {
     const char *text = query_text(row, 1);
-    struct site *site = sites->count ? &sites->items[sites->count - 1] : NULL;
-    if (!site || strcmp(site->text ?: "", text ?: "") != 0) {
-        site = VEC_ADD(sites);
-        *site = (struct site){text_copy(text), query_int(row, 2)};
-    }
+    if (!sites->count || strcmp(sites->items[sites->count - 1].text ?: "", text ?: "") != 0)
+        *VEC_ADD(sites) = (struct site){text_copy(text), query_int(row, 2)};
+    struct site *site = &sites->items[sites->count - 1];
     site->launches += query_int(row, 3);
     site->total_ns += query_int(row, 4);
 }
@@ -216,6 +216,7 @@ void kernel_set_destroy(struct kernel_set *set) {
     VEC_FREE(&set->shapes);
     VEC_FREE(&set->shapes_by_id);
     VEC_FREE(&set->kernels);
+    VEC_FREE(&set->kernels_by_id);
     free(set->ceilings);
     capture_destroy(set->capture);
     free(set);
@@ -231,6 +232,17 @@ const char *kernel_set_untimed_reason(const struct kernel_set *set) {
     bool lost =
         set->capture->losses[LOSS_ZERO_TIME] > 0 || set->stats.timed_launches < set->stats.launches;
     return kernel_set_untraced_reason(set) ?: lost ? "its times were lost" : NULL;
+}
+
+static int by_kernel_id(const void *id, const void *kernel) {
+    return ORDER(*(const int64_t *)id, (*(struct kernel *const *)kernel)->id);
+}
+
+char *kernel_set_short_name(const struct kernel_set *set, int64_t id, const char *name) {
+    size_t count = set->kernels_by_id.count;
+    struct kernel **found =
+        count ? bsearch(&id, set->kernels_by_id.items, count, sizeof *found, by_kernel_id) : NULL;
+    return found ? text_copy((*found)->short_name) : kernel_short_name(name);
 }
 
 struct shape *kernel_set_shape(const struct kernel_set *set, int64_t id) {

@@ -75,6 +75,8 @@ struct kernel_set {
     VEC(struct measurement *) measurements;
     struct launch_stats stats; /* Of all launches. */
     double measured_ns;        /* The GPU time that measurements stand for. */
+    bool has_several_devices;  /* That ran kernels. */
+    VEC(struct kernel *) kernels_by_id;
     VEC(struct shape *) shapes_by_id;
     struct device_ceilings *ceilings; /* See `roofline_device_ceilings`. */
 };
@@ -92,6 +94,10 @@ const char *kernel_set_untraced_reason(const struct kernel_set *set);
 
 /* Why some or all of the GPU's work has no times, or NULL if all of it has. */
 const char *kernel_set_untimed_reason(const struct kernel_set *set);
+
+/* The short name of the kernel with this id or, if the set lacks it, of `name`. The caller frees
+ * it. */
+char *kernel_set_short_name(const struct kernel_set *set, int64_t id, const char *name);
 
 /* NULL if there is none. */
 struct shape *kernel_set_shape(const struct kernel_set *set, int64_t id);

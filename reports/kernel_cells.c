@@ -1,5 +1,10 @@
 #include "reports/kernel_cells.h"
 
+struct column device_column(const struct kernel_set *kernels) {
+    return (struct column){"device", "GPU", UNIT_ID,
+                           kernels->has_several_devices ? 0 : COLUMN_DETAIL};
+}
+
 struct cell cell_kernel(const struct kernel *kernel) {
     return cell_name(kernel->short_name, kernel->name);
 }

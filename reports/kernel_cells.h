@@ -4,21 +4,24 @@
 #include "reports/report.h"
 
 // clang-format off
-#define SHAPE_COLUMNS                                    \
+#define SHAPE_COLUMNS(kernels)                           \
     {"name", "Kernel", UNIT_TEXT},                       \
     {"total_ns", "Time", UNIT_NS, COLUMN_OPTIONAL},      \
     {"launches", "Launches", UNIT_COUNT, COLUMN_DETAIL}, \
     {"shape", "Shape", UNIT_TEXT, COLUMN_OPTIONAL},      \
     {"shape_id", "Shape id", UNIT_ID, COLUMN_DETAIL},    \
-    {"device", "Device", UNIT_ID, COLUMN_DETAIL},        \
+    device_column(kernels),                              \
     {"site", "Site", UNIT_TEXT, COLUMN_DETAIL}
 
-#define MEASUREMENT_COLUMNS                                     \
-    SHAPE_COLUMNS,                                              \
+#define MEASUREMENT_COLUMNS(kernels)                            \
+    SHAPE_COLUMNS(kernels),                                     \
     {"method", "Method", UNIT_TEXT, COLUMN_DETAIL},             \
     {"kernel_id", "Counted launch", UNIT_ID, COLUMN_DETAIL},    \
     {"duration_ns", "Duration", UNIT_NS, COLUMN_DETAIL}
 // clang-format on
+
+/* People see it only if several GPUs ran kernels. */
+struct column device_column(const struct kernel_set *kernels);
 
 struct cell cell_kernel(const struct kernel *kernel);
 

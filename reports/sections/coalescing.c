@@ -15,7 +15,7 @@ struct error *section_coalescing(const struct report *report, struct section *se
         return NULL;
     section_note_unmeasured(section, report->kernels);
     const struct column global[] = {
-        MEASUREMENT_COLUMNS,
+        MEASUREMENT_COLUMNS(report->kernels),
         metric_column(METRIC_LOAD_SECTORS_PER_REQUEST, "Sectors a load", 0),
         metric_column(METRIC_LOAD_EFFICIENCY, "Loads used", COLUMN_BAR),
         metric_column(METRIC_STORE_SECTORS_PER_REQUEST, "Sectors a store", 0),
@@ -28,7 +28,7 @@ struct error *section_coalescing(const struct report *report, struct section *se
     fill(report, SECTION_ADD_TABLE(section, "kernels", NULL, global));
 
     const struct column on_chip[] = {
-        MEASUREMENT_COLUMNS,
+        MEASUREMENT_COLUMNS(report->kernels),
         metric_column(METRIC_L1_HIT, "L1 hits", 0),
         metric_column(METRIC_L2_HIT, "L2 hits", 0),
         metric_column(METRIC_BANK_CONFLICTS, "Bank conflicts", 0),

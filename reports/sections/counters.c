@@ -5,7 +5,7 @@
 
 static void add_measured(const struct report *report, struct section *section) {
     const struct column columns[] = {
-        MEASUREMENT_COLUMNS,
+        MEASUREMENT_COLUMNS(report->kernels),
         metric_column(METRIC_ACHIEVED_OCCUPANCY, "Achieved occupancy", 0),
         metric_column(METRIC_LOAD_EFFICIENCY, "Loads used", 0),
         metric_column(METRIC_STORE_EFFICIENCY, "Stores used", 0),
@@ -23,8 +23,8 @@ static void add_measured(const struct report *report, struct section *section) {
 
 static void add_skipped(const struct report *report, struct section *section,
                         const struct coverage *coverage) {
-    static const struct column columns[] = {SHAPE_COLUMNS,
-                                            {"reason", "Reason", UNIT_TEXT, COLUMN_PROSE}};
+    const struct column columns[] = {SHAPE_COLUMNS(report->kernels),
+                                     {"reason", "Reason", UNIT_TEXT, COLUMN_PROSE}};
     struct table *table = SECTION_ADD_TABLE(section, "skipped", "Not measured", columns);
     /* Where one reason covers every kernel, its note says all. */
     bool is_plain = !report->kernels->measurements.count && coverage->reasons.count == 1;

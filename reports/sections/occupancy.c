@@ -34,7 +34,7 @@ struct error *section_occupancy(const struct report *report, struct section *sec
     if (!report->kernels->shapes.count)
         return NULL;
     const struct column columns[] = {
-        SHAPE_COLUMNS,
+        SHAPE_COLUMNS(report->kernels),
         metric_column(METRIC_THEORETICAL_OCCUPANCY, "Theory", 0),
         metric_column(METRIC_ACHIEVED_OCCUPANCY, "Achieved", COLUMN_BAR),
         {"method", "Method", UNIT_TEXT, COLUMN_DETAIL},

@@ -14,7 +14,7 @@ static void add_point(struct table *table, const struct measurement *measurement
 
 static void add_kernels(const struct report *report, struct section *section) {
     const struct column columns[] = {
-        MEASUREMENT_COLUMNS,
+        MEASUREMENT_COLUMNS(report->kernels),
         {"bound", "Bound", UNIT_TEXT},
         metric_column(METRIC_ROOF_PCT, "Share of roof", COLUMN_BAR),
         {"busiest_unit", "Busiest unit", UNIT_TEXT, COLUMN_DETAIL},

@@ -1,6 +1,5 @@
 #include "analyzer/source.h"
 
-#include "analyzer/names.h"
 #include "reports/sections.h"
 
 /* People see a kernel's worst few lines; JSON and CSV have all, in the table `lines`. */
@@ -47,10 +46,12 @@ static const struct ranking {
                          SASS_UNIFORM},
 };
 
-static void add_ranked_line(struct table *table, const struct source_kernel *kernel,
-                            const struct source_line *line, enum source_flaw flaw) {
+static void add_ranked_line(const struct report *report, struct table *table,
+                            const struct source_kernel *kernel, const struct source_line *line,
+                            enum source_flaw flaw) {
     const struct source_counts *counts = &line->counts;
-    AUTO_FREE char *name = kernel_short_name(kernel->name);
+    AUTO_FREE char *name =
+        kernel_set_short_name(report->kernels, kernel->function_id, kernel->name);
     AUTO_FREE char *place = source_line_place(line);
     struct cell share = cell_number(source_flaw_share(kernel, line, flaw) * 100);
     struct cell text = cell_text(line->text ? line->text + strspn(line->text, " \t") : NULL);
@@ -77,7 +78,7 @@ static void add_ranking(const struct report *report, struct section *section,
         const struct source_line *worst[NAMED_LINES];
         size_t count = source_rank_lines(kernel, flaw, worst, lines);
         for (size_t i = 0; i < count; i++)
-            add_ranked_line(table, kernel, worst[i], flaw);
+            add_ranked_line(report, table, kernel, worst[i], flaw);
     }
 }
 

@@ -1,6 +1,5 @@
 /* Where the wall time went, the causes of idling, and launch latency. */
 #include "analyzer/timeline.h"
-#include "analyzer/names.h"
 #include "reports/sections.h"
 
 static void add_parts(struct section *section, const struct time_split *whole) {
@@ -89,7 +88,8 @@ static void add_latencies(const struct report *report, struct section *section,
         section, "latencies", "From launch call to start, time in the queue included", columns);
     table->row_limit = report_row_limit(report);
     VEC_FOREACH (latency, &timeline->latencies) {
-        AUTO_FREE char *name = kernel_short_name(latency->name);
+        AUTO_FREE char *name =
+            kernel_set_short_name(report->kernels, latency->function_id, latency->name);
         TABLE_ADD_ROW(table, cell_name(name, latency->name), cell_number(latency->launches),
                       cell_number(latency->mean_ns), cell_number(latency->min_ns),
                       cell_number(latency->max_ns));

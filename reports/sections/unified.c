@@ -58,13 +58,19 @@ static void add_causes(struct table *table, const struct unified *unified) {
                               cell_number(allocation->traffic.cause_bytes[cause]));
 }
 
-static void add_touchers(struct table *table, const struct unified *unified) {
+static void add_touchers(const struct report *report, struct table *table,
+                         const struct unified *unified) {
     VEC_FOREACH (allocation, &unified->allocations)
-        VEC_FOREACH (toucher, &allocation->touchers)
+        VEC_FOREACH (toucher, &allocation->touchers) {
+            AUTO_FREE char *kernel =
+                toucher->kernel
+                    ? kernel_set_short_name(report->kernels, toucher->function_id, toucher->kernel)
+                    : NULL;
             TABLE_ADD_ROW(table, cell_number(allocation->id),
                           cell_text(toucher->side == UNIFIED_CPU_FAULT ? "cpu" : "gpu"),
                           cell_number(toucher->faults), cell_number(toucher->stall_ns),
-                          cell_text(toucher->site), cell_text(toucher->kernel));
+                          cell_text(toucher->site), cell_text(kernel));
+        }
 }
 
 struct error *section_unified(const struct report *report, struct section *section) {
@@ -94,7 +100,7 @@ struct error *section_unified(const struct report *report, struct section *secti
     allocations->row_limit = causes->row_limit = touchers->row_limit = report_row_limit(report);
     add_allocations(allocations, &unified);
     add_causes(causes, &unified);
-    add_touchers(touchers, &unified);
+    add_touchers(report, touchers, &unified);
     if (unified.totals.allocations > UNIFIED_ALLOCATIONS)
         section_add_note(section, TONE_PLAIN,
                          "These are the %d that cost most of %s allocations. The table "

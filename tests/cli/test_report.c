@@ -207,6 +207,40 @@ static void a_range_that_never_ended_has_only_its_work(void **state) {
     assert_contains(ranges.out, "its end was not recorded");
 }
 
+static void namesakes_are_numbered_in_every_table(void **state) {
+    (void)state;
+    const char *path = scratch_path("namesakes.db");
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(
+        path, "INSERT INTO instruction_metrics VALUES (2, 0, 'a.cu', 1, 'stall_wait', 9)");
+    test_launches(db, TEST_SHAPE(db, "a::reduce()"), 1, 100);
+    test_launches(db, TEST_SHAPE(db, "b::reduce()"), 1, 200);
+    assert_ok(derive_all(db));
+    RUN_GPUPROF(timeline, "report", path, "-s", "timeline");
+    assert_contains(timeline.out, "reduce #2");
+    RUN_GPUPROF(source, "report", path, "-s", "source");
+    assert_contains(source.out, "reduce #2");
+}
+
+static void the_gpu_is_shown_if_several_ran_kernels(void **state) {
+    (void)state;
+    const char *path = scratch_path("devices.db");
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(path, "INSERT INTO devices(id) VALUES (1)");
+    for (int i = 0; i < 2; i++) {
+        int64_t shape = TEST_SHAPE(db, "k");
+        test_launches(db, shape, 1, 1000);
+        TEST_MEASUREMENT(db, shape, 1000, {COUNTER_DRAM_READ, 9e5});
+    }
+    static const char *const sections[] = {"counters", "occupancy", "coalescing", "roofline"};
+    for (int device = 0; device < 2; device++) {
+        assert_ok(DB_RUN(db, "UPDATE shapes SET device = ? WHERE id = 2", DB_INT(device)));
+        for (size_t i = 0; i < COUNT_OF(sections); i++) {
+            RUN_GPUPROF(table, "report", path, "-s", sections[i], "-f", "markdown");
+            assert_int_equal(table.status, 0);
+            assert_int_equal(strstr(table.out, "| Shape | GPU |") != NULL, device);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_says_what_it_lacks),
@@ -221,6 +255,8 @@ int main(void) {
         cmocka_unit_test(time_outside_the_window_is_not_the_programs_own),
         cmocka_unit_test(lost_times_are_missing_and_not_zero),
         cmocka_unit_test(a_range_that_never_ended_has_only_its_work),
+        cmocka_unit_test(namesakes_are_numbered_in_every_table),
+        cmocka_unit_test(the_gpu_is_shown_if_several_ran_kernels),
     };
     return cmocka_run_group_tests(tests, make_capture, NULL);
 }
