@@ -55,6 +55,9 @@ static struct error *load_devices(sqlite3 *db, struct timeline *timeline) {
 }
 
 static struct error *load_gaps(sqlite3 *db, struct timeline *timeline) {
+    VEC_FOREACH (split, &timeline->devices)
+        for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+            amount_add(&timeline->gap_count, split->idle_gaps[cause]);
     QUERY(rows, db,
           "SELECT g.device, g.cause, g.start_ns, g.duration_ns, g.idle_ns, o.stack_id, k.site"
           " FROM idle_gaps g"

@@ -78,6 +78,7 @@ struct timeline {
     VEC(struct time_split) devices;       /* Each device that did any work, by id. */
     VEC(struct idle_gap) gaps;            /* The TIMELINE_GAPS longest, longest first. */
     VEC(struct launch_latency) latencies; /* By GPU time, most first. */
+    int64_t gap_count;                    /* Of all devices, kept in `gaps` or not. */
 };
 
 #define TIMELINE_GAPS 2000

@@ -2,7 +2,7 @@
 
 #include "reports/sections.h"
 
-/* People see a kernel's worst few lines; JSON and CSV have all, in the table `lines`. */
+/* People see a kernel's worst few lines; JSON and CSV have all. */
 enum { BRIEF_LINES = 1, USUAL_LINES = 3, NAMED_LINES = 8 };
 
 static const struct column stall_columns[] = {
@@ -75,8 +75,9 @@ static void add_ranking(const struct report *report, struct section *section,
     size_t lines = report->brief ? BRIEF_LINES : report->by_name ? NAMED_LINES : USUAL_LINES;
     table->row_limit = report_row_limit(report) * (report->brief ? 1 : 2);
     VEC_FOREACH (kernel, &source->kernels) {
-        const struct source_line *worst[NAMED_LINES];
-        size_t count = source_rank_lines(kernel, flaw, worst, lines);
+        size_t limit = report->for_people ? lines : kernel->lines.count;
+        AUTO_FREE const struct source_line **worst = NEW(const struct source_line *, limit);
+        size_t count = source_rank_lines(kernel, flaw, worst, limit);
         for (size_t i = 0; i < count; i++)
             add_ranked_line(report, table, kernel, worst[i], flaw);
     }
@@ -145,6 +146,23 @@ static void add_notes(struct section *section, const struct source *source) {
                          without_lines, source->kernels.count, source_line_table_advice);
 }
 
+/* A capture holds neither the run's patterns nor what they matched. */
+static void note_no_counts(const struct kernel_set *kernels, struct section *section) {
+    const struct capture *capture = kernels->capture;
+    if (!kernels->shapes.count) {
+        section_add_note(section, TONE_WARNING,
+                         "There are no counts by line: no launch was recorded.");
+        return;
+    }
+    bool may_have_failed = capture->notices.count || !capture->complete;
+    section_add_note(
+        section, TONE_WARNING,
+        "There are no counts by line: no kernel matched the pattern of `--kernel` or "
+        "`--range`%s%s.",
+        strcmp(capture->source, "stalls") == 0 ? ", or none ran long enough to be sampled" : "",
+        may_have_failed ? ", unless a notice gives another reason" : "");
+}
+
 struct error *section_source(const struct report *report, struct section *section) {
     CLEANUP(source_clear) struct source source = {0};
     TRY(source_load(report->db, &source));
@@ -155,7 +173,9 @@ struct error *section_source(const struct report *report, struct section *sectio
             "and copies and the nodes of graphs have no rows. To report both, "
             "`gpuprof merge` this capture with an ordinary one.");
     if (!source.kernels.count) {
-        if (report->by_name && !report->kernels->capture->source)
+        if (report->kernels->capture->source)
+            note_no_counts(report->kernels, section);
+        else if (report->by_name)
             section_add_note(section, TONE_PLAIN,
                              "This capture has no counts by line. Run the program with "
                              "`--source stalls` or `--source memory`.");

@@ -75,6 +75,11 @@ static void add_gaps(const struct report *report, struct section *section,
         TABLE_ADD_ROW(table, cell_number(gap->idle_ns), cell_number(gap->start_ns),
                       cell_number(gap->duration_ns), cell_number(gap->device),
                       cell_cause(gap->cause), cell_text(gap->site));
+    if (timeline->gap_count > TIMELINE_GAPS)
+        section_add_note(
+            section, TONE_PLAIN,
+            "The capture keeps only the longest %s of %s gaps. The totals count them all.",
+            FORMATTED(UNIT_COUNT, TIMELINE_GAPS), FORMATTED(UNIT_COUNT, timeline->gap_count));
 }
 
 static void add_latencies(const struct report *report, struct section *section,

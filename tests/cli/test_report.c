@@ -241,6 +241,48 @@ static void the_gpu_is_shown_if_several_ran_kernels(void **state) {
     }
 }
 
+static void a_source_run_without_counts_says_why(void **state) {
+    (void)state;
+    const char *path = scratch_path("unmatched.db");
+    AUTO_CLOSE_DB sqlite3 *db =
+        test_capture(path, "INSERT INTO capture VALUES ('source', 'stalls')");
+    RUN_GPUPROF(idle, "report", path, "-f", "json");
+    assert_contains(idle.out, "no launch was recorded");
+    test_launches(db, TEST_SHAPE(db, "k"), 20, 20000);
+    RUN_GPUPROF(stalls, "report", path, "-f", "json");
+    assert_contains(stalls.out,
+                    "no kernel matched the pattern of `--kernel` or `--range`, or none");
+    assert_ok(db_execute(db, "UPDATE capture SET value = 'memory' WHERE key = 'source'"));
+    RUN_GPUPROF(memory, "report", path, "-f", "json");
+    assert_contains(memory.out, "no kernel matched the pattern of `--kernel` or `--range`.");
+}
+
+static void json_ranks_every_line(void **state) {
+    (void)state;
+    const char *path = scratch_path("lines.db");
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(
+        path, "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30)"
+              " INSERT INTO instruction_metrics SELECT 1, i, 'a.cu', i, 'stall_wait', i FROM n");
+    TEST_SHAPE(db, "k");
+    RUN_GPUPROF(json, "report", path, "-f", "json");
+    json_auto_t *root = json_loads(json.out, 0, NULL);
+    assert_int_equal(json_array_size(json_object_get(json_object_get(root, "source"), "stalls")),
+                     30);
+}
+
+static void the_cap_on_gaps_is_told(void **state) {
+    (void)state;
+    const char *path = scratch_path("gaps.db");
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(path, NULL);
+    test_launches(db, TEST_SHAPE(db, "k"), 2101, 100);
+    assert_ok(derive_all(db));
+    RUN_GPUPROF(many, "report", path, "-s", "timeline");
+    assert_contains(many.out, "only the longest 2,000 of 2,100 gaps");
+    RUN_GPUPROF(few, "report", app, "-s", "timeline");
+    assert_contains(few.out, "Longest gaps");
+    assert_null(strstr(few.out, "only the longest"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_says_what_it_lacks),
@@ -257,6 +299,9 @@ int main(void) {
         cmocka_unit_test(a_range_that_never_ended_has_only_its_work),
         cmocka_unit_test(namesakes_are_numbered_in_every_table),
         cmocka_unit_test(the_gpu_is_shown_if_several_ran_kernels),
+        cmocka_unit_test(a_source_run_without_counts_says_why),
+        cmocka_unit_test(json_ranks_every_line),
+        cmocka_unit_test(the_cap_on_gaps_is_told),
     };
     return cmocka_run_group_tests(tests, make_capture, NULL);
 }
