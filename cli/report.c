@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <spawn.h>
+#include <sys/stat.h>
 
 #include "cli/memory_cap.h"
 #include "cli/options.h"
@@ -95,6 +96,16 @@ static struct error *open_in_browser(const char *path) {
     return errno ? error_from_errno("wrote %s, but cannot start xdg-open to show it", path) : NULL;
 }
 
+static struct error *check_unnamed_output(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0 || html_is_report(path))
+        return NULL;
+    return error_create(
+        ERROR_INPUT,
+        "%s exists and is not a gpuprof report, so it stays as it is: name the output with -o",
+        path);
+}
+
 static struct error *run_report(const struct arguments *arguments, int *status) {
     *status = EXIT_SUCCESS;
     enum format format = choose_format(arguments);
@@ -105,8 +116,10 @@ static struct error *run_report(const struct arguments *arguments, int *status) 
 
     AUTO_FREE char *beside = text_format("%.*s.html", (int)(extension_of(input) - input), input);
     bool opens = argument_given(arguments, "open");
-    if (!path && format == FORMAT_HTML && (opens || isatty(STDOUT_FILENO)))
+    if (!path && format == FORMAT_HTML && (opens || isatty(STDOUT_FILENO))) {
+        TRY(check_unnamed_output(beside));
         path = beside;
+    }
     CLEANUP(output_release) struct output output = {0};
     TRY(output_open(&output, path));
     TRY(format == FORMAT_HTML ? html_write_report(db, input, output.stream)

@@ -1,5 +1,7 @@
 #include "reports/html/html.h"
 
+#include <sys/stat.h>
+
 #include "analyzer/compare/comparison.h"
 #include "reports/html/parts.h"
 
@@ -23,6 +25,14 @@ struct error *html_write_report(sqlite3 *db, const char *path, FILE *out) {
     TRY(put_timeline(page, &report, &timeline, out));
     payload_write_json("main", page, out);
     return NULL;
+}
+
+bool html_is_report(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    CLEANUP(fclose_at) FILE *file = fopen(path, "re");
+    return file && payload_begins_page(file);
 }
 
 static void put_side(json_t *object, const struct profile *profile) {

@@ -79,6 +79,14 @@ void payload_write_page(FILE *out) {
     fputs(html_page_head, out);
 }
 
+bool payload_begins_page(FILE *in) {
+    const char *end = strstr(html_page_head, "</title>");
+    for (const char *at = html_page_head; at <= end; at++)
+        if (getc(in) != (unsigned char)*at)
+            return false;
+    return true;
+}
+
 void payload_write_json(const char *name, const json_t *value, FILE *out) {
     struct packer packer;
     packer_open(&packer, name, PACK_REPEATS, out);

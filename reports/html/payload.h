@@ -4,6 +4,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "common/cleanup.h"
@@ -27,6 +28,9 @@ void payload_write_page(FILE *out);
 void payload_write_json(const char *name, const json_t *value, FILE *out);
 void payload_write_column(const char *name, const struct number_column *column,
                           enum packing packing, FILE *out);
+
+/* Whether `in` begins as the page does, up to its title. */
+bool payload_begins_page(FILE *in);
 
 /* A block that holds a JSON array, written item by item, since a long one is large as a tree. */
 struct list_block;

@@ -283,6 +283,28 @@ static void the_cap_on_gaps_is_told(void **state) {
     assert_null(strstr(few.out, "only the longest"));
 }
 
+static void an_unnamed_file_is_replaced_only_if_it_is_a_report(void **state) {
+    (void)state;
+    const char *path = scratch_path("index.db"), *page = scratch_path("index.html");
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(path, NULL);
+    /* `--open` chooses the file as a terminal does. No browser is to be found. */
+    AUTO_FREE char *programs = text_copy(getenv("PATH") ?: "");
+    setenv("PATH", scratch_path("nowhere"), 1);
+    const char *precious = "<!doctype html>\n<title>gpuprof</title>precious";
+    file_write(page, precious, strlen(precious));
+    RUN_GPUPROF(refused, "report", path, "--open");
+    AUTO_FREE char *kept = file_read(page, NULL);
+    RUN_GPUPROF(named, "report", path, "-o", page);
+    RUN_GPUPROF(again, "report", path, "--open");
+    setenv("PATH", programs, 1);
+
+    assert_int_equal(refused.status, 2);
+    assert_contains(refused.err, "with -o");
+    assert_string_equal(kept, precious);
+    assert_int_equal(named.status, 0);
+    assert_contains(again.err, "wrote");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_says_what_it_lacks),
@@ -302,6 +324,7 @@ int main(void) {
         cmocka_unit_test(a_source_run_without_counts_says_why),
         cmocka_unit_test(json_ranks_every_line),
         cmocka_unit_test(the_cap_on_gaps_is_told),
+        cmocka_unit_test(an_unnamed_file_is_replaced_only_if_it_is_a_report),
     };
     return cmocka_run_group_tests(tests, make_capture, NULL);
 }
