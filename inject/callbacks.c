@@ -19,21 +19,30 @@
 static CUpti_SubscriberHandle subscriber;
 static _Atomic uint32_t generation = 1;
 
-/* Sets what the counters know of the launch's shape, from the thread's cache if it can. */
+static bool is_launch(const struct recent_launch *recent, const struct launch *launch,
+                      uint32_t now) {
+    return recent->function == launch->function && recent->generation == now &&
+           recent->context == launch->context &&
+           memcmp(&recent->size, &launch->size, sizeof launch->size) == 0;
+}
+
+/* Sets what the counters know of the launch's shape, from the thread's cache if it can. A slot
+ * holds two, or some of a framework's hundred shapes would evict each other in every step. */
 static void recognise(struct thread *thread) {
     const struct launch *launch = &thread->launch;
     size_t slot = ((uintptr_t)launch->function / 16 * 0x9e3779b1U >> 8) +
                   launch->size.grid[0] * 31U + launch->size.grid[1];
     struct recent_launch *recent =
-        &thread->recent[(slot ^ slot >> 8 ^ slot >> 16) % THREAD_RECENT_LAUNCHES];
+        thread->recent[(slot ^ slot >> 8 ^ slot >> 16) % THREAD_RECENT_LAUNCHES];
     uint32_t now = atomic_load_explicit(&generation, memory_order_relaxed);
-    thread->first_of_shape = recent->function != launch->function || recent->generation != now ||
-                             recent->context != launch->context ||
-                             memcmp(&recent->size, &launch->size, sizeof launch->size) != 0;
-    if (thread->first_of_shape)
-        *recent = (struct recent_launch){launch->function, launch->context, launch->size, now,
-                                         counters_find(launch)};
-    thread->counters.kernel = recent->kernel;
+    size_t way = !is_launch(recent, launch, now);
+    thread->first_of_shape = way && !is_launch(&recent[1], launch, now);
+    if (thread->first_of_shape) {
+        recent[1] = recent[0];
+        recent[way = 0] = (struct recent_launch){launch->function, launch->context, launch->size,
+                                                 now, counters_find(launch)};
+    }
+    thread->counters.kernel = recent[way].kernel;
 }
 
 static bool source_wants(const struct thread *thread) {

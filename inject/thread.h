@@ -14,7 +14,7 @@
 enum {
     THREAD_QUEUE_LENGTH = 4096,
     THREAD_MAX_RANGES = 128,
-    THREAD_RECENT_LAUNCHES = 256,
+    THREAD_RECENT_LAUNCHES = 1024,
     THREAD_LIKELY_STACKS = 1024
 };
 
@@ -57,7 +57,7 @@ struct thread {
     uint64_t freeing_serial;
     struct launch launch;
     bool launching; /* `launch` is this call. */
-    struct recent_launch recent[THREAD_RECENT_LAUNCHES];
+    struct recent_launch recent[THREAD_RECENT_LAUNCHES][2];
     struct thread_counters counters;
 
     _Atomic uint64_t launches; /* Those that must give a kernel record. */
