@@ -140,9 +140,11 @@ static void convert_kernel(struct batch *batch, const kernel_record *from) {
     enum loss_kind loss =
         read_times(batch, from->start, from->end, &record.start_ns, &record.end_ns);
     ++*(record.graph ? &batch->graph_kernels : &batch->eager_kernels);
+    /* The counters may give a launch its times, or take away false ones. */
     if (shape->kernel)
         counters_kernel_ran(shape->kernel, &record);
-    add(batch, &record, sizeof record, record.start_ns ? LOSS_KIND_COUNT : loss);
+    loss = record.start_ns ? LOSS_KIND_COUNT : loss == LOSS_KIND_COUNT ? LOSS_ZERO_TIME : loss;
+    add(batch, &record, sizeof record, loss);
     /* The thread that counted it is about to write a measurement, which must come after it. */
     if (record.flags) {
         write_out(batch);

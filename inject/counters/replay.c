@@ -1,5 +1,7 @@
 #include "inject/counters/replay.h"
 
+#include <math.h>
+
 #include "common/clock.h"
 #include "inject/activity.h"
 #include "inject/counters/counters.h"
@@ -9,20 +11,32 @@
 
 static const int64_t PASSES_NS = 160 * NS_PER_MS;
 
-/* CUPTI 12.6 and 12.9 on driver 580 do not replay the launch, and still count user ranges. */
+/* On driver 580, CUPTI 12.6 and 12.9 do not replay the launch, and still count user ranges. */
 static bool has_worked, is_impossible;
 
 bool replay_is_possible(void) {
     return !is_impossible;
 }
 
+static bool lacks(const struct reading *reading, enum counter counter) {
+    return reading->offered[counter] && isnan(reading->values[counter]);
+}
+
+/* CUPTI 13.2 on driver 580 can stop short, and the record then has the time of a patched pass. */
+static struct error *check_whole(const struct reading *reading) {
+    if (!lacks(reading, COUNTER_DURATION) && !lacks(reading, COUNTER_DRAM_READ))
+        return NULL;
+    watch_set_times(0, 0);
+    return error_create(ERROR_OTHER, "CUPTI left out some passes of a launch");
+}
+
 static struct error *read_replay(struct reading *reading) {
-    struct error *error = profiler_read(0, reading);
+    struct error *error = profiler_read(0, reading) ?: check_whole(reading);
     has_worked |= !error;
     is_impossible = !has_worked;
     return is_impossible
                ? error_context(error, "this CUPTI does not replay kernels, so each needs about ten "
-                                      "launches; `--cupti DIR` can load CUPTI 13")
+                                      "launches; `--cupti DIR` can load CUPTI 13.0 or 13.1")
                : error;
 }
 

@@ -12,17 +12,17 @@ static const uint64_t NOTHING = UINT64_MAX;
 static _Atomic uint64_t watched = NOTHING;
 static _Atomic int64_t given_start_ns, given_end_ns, duration_ns;
 static _Atomic uint32_t shape;
-static atomic_bool written;
+static atomic_bool has_given_times, written;
 
 void watch_begin(uint32_t correlation) {
-    given_start_ns = given_end_ns = 0;
-    written = false;
+    has_given_times = written = false;
     watched = correlation;
 }
 
 void watch_set_times(int64_t start_ns, int64_t end_ns) {
     given_start_ns = start_ns;
     given_end_ns = end_ns;
+    has_given_times = true;
 }
 
 void watch_cancel(void) {
@@ -44,7 +44,7 @@ void watch_inspect(struct record_kernel *record) {
     if (record->correlation != atomic_load_explicit(&watched, memory_order_acquire))
         return;
     record->flags = LAUNCH_COUNTED;
-    if (given_end_ns) {
+    if (has_given_times) {
         record->flags |= LAUNCH_START_ESTIMATED;
         record->start_ns = given_start_ns;
         record->end_ns = given_end_ns;

@@ -12,6 +12,7 @@
  *   DOUBLE_COUNTER_ERROR      the CUptiResult of enabling the range profiler
  *   DOUBLE_FAIL_STOP_EVERY    fail every Nth stop of the range profiler
  *   DOUBLE_NO_REPLAY          run a kernel once and count nothing, where replay was asked for
+ *   DOUBLE_SHORT_REPLAY       run only one pass of a replay, and give the record its times
  *   DOUBLE_PASS_US            the cost of one pass of counters (200)
  *   DOUBLE_STATE              a folder shared by the processes that share the devices */
 #pragma once

@@ -106,6 +106,14 @@ class Coverage(Counted):
         self.assert_true_values(capture, a=20, b=20, c=20)
         self.assertIn("does not replay", capture.notices)
 
+    def test_a_replay_that_stops_short_gives_no_false_time(self):
+        capture = self.profile("launch a; sync", DOUBLE_SHORT_REPLAY=1)
+        self.assertIn("left out some passes", capture.notices)
+        self.assertEqual(capture.rows("SELECT duration_ns FROM kernels"), [(None,)])
+        self.assertEqual(capture.fact("zero_time_records"), 1)
+        capture = self.profile(loop("launch a; launch b"), DOUBLE_SHORT_REPLAY=1)
+        self.assert_true_values(capture, a=20, b=20)
+
     def test_a_skipped_launch_shows_that_replay_would_overrun_the_budget(self):
         capture = self.profile("launch k us=250000; sync;" * 2, "--launch-skip", "1")
         self.assertIn("budget", self.reasons(capture)["k"])

@@ -202,6 +202,10 @@ struct counting count_launch(const struct work *work) {
         return (struct counting){0};
     require(!work->graph, "a graph was launched under kernel replay");
     struct range *range = find_range(profiler, NULL);
+    if (range && setting("DOUBLE_SHORT_REPLAY", 0)) {
+        add_launch(&range->passes[config->passes - 1], work, false);
+        return (struct counting){1};
+    }
     for (size_t pass = 0; range && pass < config->passes; pass++)
         add_launch(&range->passes[pass], work, false);
     int runs = (int)config->passes;
