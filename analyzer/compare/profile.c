@@ -126,6 +126,13 @@ struct reading profile_kernel_total(const struct profile_kernel *kernel, enum me
     return is_mean ? reading_times(sum, 1 / launches) : sum;
 }
 
+bool profile_kernel_lacks_times(const struct profile_kernel *kernel) {
+    for (size_t i = 0; kernel && i < kernel->shapes.count; i++)
+        if (!kernel->shapes.items[i].total_time.runs)
+            return true;
+    return false;
+}
+
 struct reading profile_kernel_worst(const struct profile_kernel *kernel, enum measure measure) {
     struct reading worst = {0};
     bool higher_is_better = measure_higher_is_better(measure);

@@ -107,6 +107,9 @@ struct reading *profile_shape_reading(const struct profile_shape *shape, enum me
 /* MEASURE_LAUNCHES, MEASURE_KERNEL_TIME or MEASURE_LAUNCH_TIME, over all shapes. */
 struct reading profile_kernel_total(const struct profile_kernel *kernel, enum measure measure);
 
+/* Whether some shape has no launch with a time. False for NULL. */
+bool profile_kernel_lacks_times(const struct profile_kernel *kernel);
+
 /* The worst that any shape has of a measure that shapes keep. */
 struct reading profile_kernel_worst(const struct profile_kernel *kernel, enum measure measure);
 

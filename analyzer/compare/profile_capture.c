@@ -7,6 +7,8 @@
 #include "analyzer/unified.h"
 #include "db/open.h"
 
+#define MAX_UNTIMED_SHARE 0.01
+
 static struct reading metric_reading(struct quantity quantity, enum metric metric) {
     const char *undefined = metric_table[metric].undefined;
     if (isfinite(quantity.value))
@@ -45,10 +47,10 @@ static void add_shape(struct profile_kernel *kernel, const struct shape *from,
     shape->key.twin = from->id; /* Until `number_twins`. */
     shape->launches = reading_of(from->stats.launches, 0);
     shape->time = shape_time(blocks, from);
-    if (shape->time.runs && from->stats.timed_launches == from->stats.launches &&
-        isfinite(from->stats.total_ns))
-        shape->total_time =
-            total_time(from->stats.total_ns, from->stats.timed_launches, shape->time);
+    /* A launch without a time is taken to last as long as the others. */
+    double total_ns = from->stats.total_ns * (from->stats.launches / from->stats.timed_launches);
+    if (shape->time.runs && isfinite(total_ns))
+        shape->total_time = total_time(total_ns, from->stats.launches, shape->time);
     shape->registers = reading_of(from->registers, 0);
     shape->shared_bytes =
         reading_of((double)from->static_shared_bytes + from->dynamic_shared_bytes, 0);
@@ -148,6 +150,24 @@ static struct error *read_window(sqlite3 *db, struct profile *profile) {
     return query_finish(&rows);
 }
 
+static double work_count(const struct profile *profile) {
+    const struct reading *totals = profile->run.totals;
+    return totals[MEASURE_LAUNCHES].value + totals[MEASURE_COPIES].value +
+           totals[MEASURE_MEMSETS].value;
+}
+
+/* Counting itself can cost a long run the times of a few launches. */
+static bool lacks_many_times(const struct profile *profile, const struct capture *capture) {
+    return capture->losses[LOSS_ZERO_TIME] > MAX_UNTIMED_SHARE * work_count(profile);
+}
+
+static bool has_untimed_kernel(const struct profile *profile) {
+    VEC_FOREACH (kernel, &profile->kernels)
+        if (profile_kernel_lacks_times(kernel))
+            return true;
+    return false;
+}
+
 /* A sum that lacks some of its parts would pass for a gain. */
 static void forget_total_times(struct subject *subject) {
     subject->totals[MEASURE_KERNEL_TIME] = subject->totals[MEASURE_COPY_TIME] = (struct reading){0};
@@ -162,7 +182,6 @@ static bool stopped_after_window(const struct capture *capture, bool windowed) {
 static char *describe_flaw(const struct profile *profile, const struct capture *capture,
                            bool windowed) {
     const char *path = profile->path;
-    const struct reading *totals = profile->run.totals;
     if (!capture->complete)
         return text_format("%s is incomplete: %s", path,
                            capture->incomplete_reason ?: "recording did not reach its end");
@@ -170,8 +189,8 @@ static char *describe_flaw(const struct profile *profile, const struct capture *
     if (capture->source && !strcmp(capture->source, "memory"))
         return text_format("%s was made with --source memory, which records no times or copies",
                            path);
-    if (capture->losses[LOSS_ZERO_TIME] > 0)
-        return text_format("%s lacks the times of %s records, which CUPTI lost", path,
+    if (lacks_many_times(profile, capture))
+        return text_format("%s lacks the times of %s launches or copies", path,
                            FORMATTED(UNIT_COUNT, capture->losses[LOSS_ZERO_TIME]));
     if (isnan(capture->exit_status))
         return text_format("%s does not say whether the program succeeded; record it with "
@@ -180,9 +199,7 @@ static char *describe_flaw(const struct profile *profile, const struct capture *
     if (capture->exit_status != 0 && !stopped_after_window(capture, windowed))
         return text_format("the program of %s failed, with exit status %s", path,
                            FORMATTED(UNIT_ID, capture->exit_status));
-    if (!(totals[MEASURE_LAUNCHES].value + totals[MEASURE_COPIES].value +
-              totals[MEASURE_MEMSETS].value >
-          0))
+    if (!(work_count(profile) > 0))
         return text_format("the program of %s did no GPU work", path);
     return NULL;
 }
@@ -207,8 +224,7 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     if (set->capture->lacks_page_faults)
         profile->run.totals[MEASURE_PAGE_FAULTS] = profile->run.totals[MEASURE_MIGRATED_BYTES] =
             (struct reading){0};
-    if (set->capture->losses[LOSS_ZERO_TIME] > 0 ||
-        set->stats.timed_launches < set->stats.launches) {
+    if (lacks_many_times(profile, set->capture) || has_untimed_kernel(profile)) {
         forget_total_times(&profile->run);
         VEC_FOREACH (range, &profile->ranges)
             forget_total_times(range);
@@ -216,8 +232,7 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     profile->planned = planned != 0;
     profile->command = text_copy(set->capture->command);
     if (split.wall_ns > 0)
-        profile->run.totals[MEASURE_WALL_TIME] =
-            reading_of(fmax((double)split.wall_ns - split.part_ns[TIME_PROFILER], 0), 0);
+        profile->run.totals[MEASURE_WALL_TIME] = reading_of((double)time_split_own_ns(&split), 0);
     if (set->shapes.count)
         roofline_device_ceilings(set, set->shapes.items[0]->device, profile->ceilings);
     profile->flaw = describe_flaw(profile, set->capture, windowed);

@@ -109,16 +109,9 @@ static struct cell cell_launches(const struct profile_kernel *kernel) {
     return cell_number(profile_kernel_total(kernel, MEASURE_LAUNCHES).value);
 }
 
-static bool lacks_times(const struct profile_kernel *kernel) {
-    for (size_t i = 0; kernel && i < kernel->shapes.count; i++)
-        if (!kernel->shapes.items[i].total_time.runs)
-            return true;
-    return false;
-}
-
 static struct cell cell_difference(const struct kernel_pair *pair) {
-    return lacks_times(pair->before) || lacks_times(pair->after)
-               ? cell_missing("not all of its launches have a time")
+    return profile_kernel_lacks_times(pair->before) || profile_kernel_lacks_times(pair->after)
+               ? cell_missing("its times were lost")
                : cell_number(pair->after_ns - pair->before_ns);
 }
 

@@ -253,6 +253,15 @@ class Losses(Case):
         counts = capture.rows("SELECT count(*), count(duration_ns), min(duration_ns) FROM kernels")
         self.assertEqual((counts, capture.fact("lost_records")), ([(100, 96, 20_000)], 4))
 
+    def test_lost_times_do_not_raise_the_bandwidth(self):
+        def bandwidth(**settings):
+            script = "alloc a; alloc b; repeat n=100; copy a b; end; sync"
+            self.profile(script, complete=None, **settings)
+            report = self.call(GPUPROF, "report", "app.db", "-s", "summary", "-f", "json").stdout
+            return json.loads(report)["summary"]["copies"][0]["bytes_per_s"]
+
+        self.assertAlmostEqual(bandwidth(DOUBLE_ZERO_TIME_EVERY=2) / bandwidth(), 1)
+
     def test_a_kernel_that_never_ends(self):
         capture = self.profile("launch k n=5; sync; launch endless us=900000000", complete=None)
         self.assertEqual(capture.value("SELECT count(duration_ns) FROM kernels"), 5)

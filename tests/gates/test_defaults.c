@@ -94,7 +94,11 @@ static void missing_evidence_never_passes(void **state) {
     EXPECT(CHANGED(.sql = "INSERT INTO capture VALUES ('unified_memory', 'partial')"), 2,
            "page_faults cannot be judged");
     EXPECT_GATE(CHANGED(.sql = "REPLACE INTO capture VALUES ('zero_time_records', 50)"), NULL,
-                "[run]\nkernel_time.max = 1 s", 2, "lacks the times of 50 records");
+                "[run]\nkernel_time.max = 1 s", 2, "lacks the times of 50 launches");
+    EXPECT(CHANGED(.sql = "REPLACE INTO capture VALUES ('zero_time_records', 1);"
+                          "UPDATE shape_totals SET timed_launches = 99, total_ns = total_ns * 99 / "
+                          "100 WHERE shape_id = 1"),
+           0, "10.2 ms 10.2 ms");
     EXPECT(CHANGED(.sql = "UPDATE devices SET name = 'Other'"), 2, "different card", "Other");
     EXPECT(CHANGED(.copy_launches = 101, .sql = "UPDATE devices SET name = 'Other'"), 1);
 }

@@ -54,8 +54,9 @@ static void lists_new_and_vanished_kernels(void **state) {
 
 static void lost_times_are_no_gain(void **state) {
     (void)state;
-    const char *half = "UPDATE shape_totals SET timed_launches = 50, total_ns = total_ns / 2";
-    json_auto_t *root = diff(MAKE_RUN("before.db"), MAKE_RUN("after.db", .sql = half));
+    const char *lost =
+        "DELETE FROM shape_blocks; UPDATE shape_totals SET timed_launches = 0, total_ns = 0";
+    json_auto_t *root = diff(MAKE_RUN("before.db"), MAKE_RUN("after.db", .sql = lost));
     json_t *first = json_array_get(kernels(root, "matched"), 0);
     assert_true(json_is_null(json_object_get(first, "difference_ns")));
     json_t *totals = json_object_get(json_object_get(root, "run"), "totals");
