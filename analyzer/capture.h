@@ -41,6 +41,7 @@ struct capture {
     char *command, *host, *gpuprof_version, *cupti_version, *driver_version;
     char *counters;         /* auto, all, sampled or off. */
     char *source;           /* stalls or memory. */
+    char *window;           /* The options that limited recording. */
     bool lacks_page_faults; /* Some or all were not recorded, so their number is unknown. */
     bool complete;
     char *incomplete_reason;

@@ -144,12 +144,6 @@ static struct error *read_card(sqlite3 *db, struct profile *profile) {
     return query_finish(&rows);
 }
 
-static struct error *read_window(sqlite3 *db, struct profile *profile) {
-    QUERY(rows, db, "SELECT value FROM capture WHERE key = 'window'");
-    profile->window = query_next(&rows) ? text_copy(query_text(&rows, 0)) : NULL;
-    return query_finish(&rows);
-}
-
 static double work_count(const struct profile *profile) {
     const struct reading *totals = profile->run.totals;
     return totals[MEASURE_LAUNCHES].value + totals[MEASURE_COPIES].value +
@@ -212,7 +206,6 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     TRY(add_kernels(db, set, &unified, profile));
     TRY(profile_add_subjects(db, &unified, profile));
     TRY(read_card(db, profile));
-    TRY(read_window(db, profile));
     struct time_split split = {0};
     TRY(time_split_load(db, &split));
     int64_t planned, windowed;
@@ -231,6 +224,7 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     }
     profile->planned = planned != 0;
     profile->command = text_copy(set->capture->command);
+    profile->window = text_copy(set->capture->window);
     if (split.wall_ns > 0)
         profile->run.totals[MEASURE_WALL_TIME] = reading_of((double)time_split_own_ns(&split), 0);
     if (set->shapes.count)
