@@ -53,8 +53,8 @@ static struct error *point_to_spools(struct error *error, const struct draft *dr
 static struct error *profile(const struct arguments *arguments, struct recording_result *result) {
     AUTO_FREE char *path = NULL;
     TRY(run_output_path(arguments, &path));
-    TRY(output_check_apart(path, (const char *const *)arguments->operands, 1));
-    TRY(output_check_apart(path, &(const char *){argument_text(arguments, "like")}, 1));
+    const char *inputs[] = {arguments->operands[0], argument_text(arguments, "like")};
+    TRY(output_check_apart(path, inputs, COUNT_OF(inputs)));
     CLEANUP(draft_release) struct draft draft = {0};
     TRY(draft_open(&draft, arguments, path, "spool"));
     TRY(run_settings_apply(arguments, draft.directory));
