@@ -27,7 +27,7 @@ static struct CUpti_PmSampling_Object {
     bool enabled, has_started, is_running, is_torn;
     int64_t interval_ns, next_ns, realtime_offset;
     struct logged_kernel *kernels;
-    size_t kernel_count;
+    size_t kernel_count, kernel_capacity;
 } sampler;
 
 /* Amounts for each nanosecond of a kernel, or percentages while one runs. The first match counts.
@@ -162,8 +162,12 @@ static void read_log(void) {
     for (struct logged_kernel kernel; read(sampler.log, &kernel, sizeof kernel) == sizeof kernel;) {
         if (kernel.end_ns <= sampler.next_ns)
             continue;
-        sampler.kernels = reallocarray(sampler.kernels, kept + 1, sizeof kernel);
-        require(sampler.kernels, "out of memory");
+        /* ASan's realloc always copies, so growing by one would never catch up with a backlog. */
+        if (kept == sampler.kernel_capacity) {
+            sampler.kernel_capacity = 2 * kept + 1;
+            sampler.kernels = reallocarray(sampler.kernels, sampler.kernel_capacity, sizeof kernel);
+            require(sampler.kernels, "out of memory");
+        }
         sampler.kernels[kept++] = kernel;
     }
     sampler.kernel_count = kept;
