@@ -45,6 +45,11 @@ def steps(script):
     return [step.strip() for step in script.split(";") if step.strip()]
 
 
+def unwrapped(text):
+    """Where a line breaks depends on the paths in it, and so on where the checkout is."""
+    return " ".join(text.split())
+
+
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
@@ -57,7 +62,8 @@ class Capture:
     def __init__(self, path, process=None):
         self.path = path
         if process:
-            self.status, self.out, self.err = process.returncode, process.stdout, process.stderr
+            self.status, self.out = process.returncode, process.stdout
+            self.err = unwrapped(process.stderr)
 
     def rows(self, sql, *values):
         with contextlib.closing(sqlite3.connect(f"file:{self.path}?mode=ro", uri=True)) as db:

@@ -6,7 +6,7 @@ import signal
 import sys
 import unittest
 
-from harness import APP, GPUPROF, PATIENCE, SOURCE, Capture, Case, steps
+from harness import APP, GPUPROF, PATIENCE, SOURCE, Capture, Case, steps, unwrapped
 
 
 def per_process(capture):
@@ -109,7 +109,7 @@ class Ranks(Case):
         names = [f"rank{rank}.db" for rank in range(4)]
         ranks = [Capture(self.work / name) for name in names]
         self.assertEqual([rank.launches for rank in ranks], [{"k": n + 1} for n in range(4)])
-        self.assertNotIn("another program holds", process.stderr)
+        self.assertNotIn("another program holds", unwrapped(process.stderr))
         self.assertTrue(any(rank.rows("SELECT * FROM measurements") for rank in ranks))
 
         merged = self.captured(self.call(GPUPROF, "merge", "-o", "app.db", *names))

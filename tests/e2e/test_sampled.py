@@ -6,7 +6,7 @@ import os
 import signal
 from pathlib import Path
 
-from harness import APP, GPUPROF, Capture, Case, steps, wait_until
+from harness import APP, GPUPROF, Capture, Case, steps, unwrapped, wait_until
 
 # The double's samples come 150 ms late.
 SETTLE = "sync; sleep ms=300"
@@ -141,7 +141,7 @@ class Sampled(Case):
             *self.launcher(output="b.db"), APP, *steps(loop(2000, "launch other us=90"))
         )
         self.finish(first)
-        self.assertIn("Another gpuprof run", second.stderr)
+        self.assertIn("Another gpuprof run", unwrapped(second.stderr))
         self.assertIn("Another process used GPU 0", Capture(self.work / "a.db").notices)
 
         self.call(GPUPROF, "merge", "-o", "app.db", "a.db", "b.db")

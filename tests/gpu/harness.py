@@ -236,7 +236,8 @@ class GpuTest(unittest.TestCase):
         self.check(what, got, got in expected, f"one of {sorted(expected)}")
 
     def mentions(self, what, text, pattern):
-        found = re.search(f".*({pattern}).*", text, re.IGNORECASE)
+        """Any space may have become a line break."""
+        found = re.search(".*({}).*".format(pattern.replace(" ", r"\s+")), text, re.IGNORECASE)
         self.check(what, found[0] if found else repr(text[-150:]), found, f"/{pattern}/")
 
     def succeeded(self, run):
