@@ -77,14 +77,29 @@ static void link_branches(struct tree *tree) {
 }
 
 #define PARAMETER(column) ", ?"
-#define VALUE(column) , DB_INT(work->column)
+#define VALUE(column) , DB_INT(work.column)
+
+/* Work that took no time at all had its times lost, and a range that never ended has none. */
+static struct range_work with_unknowns(struct range_work work) {
+    if (!work.ranges)
+        work.host_ns = work.gpu_span_ns = DB_NULL;
+    if (work.launches || work.copies || work.memsets)
+        work.gpu_span_ns = work.gpu_span_ns ?: DB_NULL;
+    if (work.launches)
+        work.kernel_ns = work.kernel_ns ?: DB_NULL;
+    if (work.copies)
+        work.copy_ns = work.copy_ns ?: DB_NULL;
+    if (work.memsets)
+        work.memset_ns = work.memset_ns ?: DB_NULL;
+    return work;
+}
 
 static struct error *store_nodes(sqlite3 *db, const struct tree *tree) {
     QUERY(insert, db, "INSERT INTO range_nodes VALUES (NULL, ?, ?" RANGE_WORK(PARAMETER) ")");
     const struct branch *branches = tree->branches.items;
     uint32_t at = branches[0].first_child;
     for (int listed = 0, depth = 0; at && listed < RANGES_LISTED; listed++) {
-        const struct range_work *work = &branches[at].work;
+        struct range_work work = with_unknowns(branches[at].work);
         QUERY_RUN(&insert, DB_INT(branches[at].path_id), DB_INT(depth) RANGE_WORK(VALUE));
         if (branches[at].first_child) {
             at = branches[at].first_child;
@@ -118,9 +133,10 @@ static struct error *store_totals(sqlite3 *db, struct tree *tree) {
     bool more = query_next(&rows);
     for (uint32_t number = 1; more; number++) {
         AUTO_FREE char *name = query_copy(&rows, 0);
-        struct range_work *work = &(struct range_work){0};
+        struct range_work work = {0};
         for (; more && strcmp(name, query_text(&rows, 0)) == 0; more = query_next(&rows))
-            add_to_total(work, tree, find_branch(tree, query_int(&rows, 1)), number);
+            add_to_total(&work, tree, find_branch(tree, query_int(&rows, 1)), number);
+        work = with_unknowns(work);
         QUERY_RUN(&insert, DB_TEXT(name) RANGE_WORK(VALUE));
     }
     TRY(query_finish(&rows));

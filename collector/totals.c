@@ -16,10 +16,12 @@ struct launch_key {
 
 struct transfer_key {
     int64_t origin, device, direction, pageable, size_class;
+    int64_t is_timed; /* So that a row's bytes and time are of the same copies. */
 };
 
 struct sum {
     uint64_t count, bytes, total_ns;
+    bool has_time;
 };
 
 struct shape_total {
@@ -67,10 +69,19 @@ void totals_destroy(struct totals *totals) {
     free(totals);
 }
 
+static void sum_add_time(struct sum *sum, int64_t duration_ns) {
+    sum->total_ns += (uint64_t)duration_ns;
+    sum->has_time = true;
+}
+
+static int64_t sum_time(const struct sum *sum) {
+    return sum->has_time ? (int64_t)sum->total_ns : CELL_NULL;
+}
+
 static void write_launch_sums(struct totals *totals) {
     MAP_FOREACH (struct sum, sum, &totals->launch_sums) {
         const struct launch_key *key = map_key(sum);
-        ROWS_ADD(totals->launch_rows, key->shape, key->origin, sum->count, sum->total_ns);
+        ROWS_ADD(totals->launch_rows, key->shape, key->origin, sum->count, sum_time(sum));
         totals->shapes.items[key->shape - 1].recent_sum = NULL;
     }
     map_clear(&totals->launch_sums);
@@ -81,7 +92,7 @@ static void write_transfer_sums(struct totals *totals) {
         const struct transfer_key *key = map_key(sum);
         ROWS_ADD(totals->transfer_rows, key->origin, key->device,
                  cell_text(direction_words[key->direction]), key->pageable, key->size_class,
-                 sum->count, sum->bytes, sum->total_ns);
+                 sum->count, sum->bytes, sum_time(sum));
     }
     map_clear(&totals->transfer_sums);
 }
@@ -132,7 +143,7 @@ void totals_add_launch(struct totals *totals, const struct launch_event *launch)
         shape->first_start_ns = launch->start_ns;
     if (is_first || launch->start_ns > shape->last_start_ns)
         shape->last_start_ns = launch->start_ns;
-    sum->total_ns += (uint64_t)duration;
+    sum_add_time(sum, duration);
     shape->sum_squares += (double)duration * (double)duration;
     spread_add(&shape->durations, duration);
     histogram_add(&shape->histogram, duration);
@@ -147,13 +158,17 @@ void totals_add_launch(struct totals *totals, const struct launch_event *launch)
 void totals_add_transfer(struct totals *totals, const struct transfer_event *transfer) {
     if (map_count(&totals->transfer_sums) >= MAX_SUMS)
         write_transfer_sums(totals);
-    struct transfer_key key = {transfer->origin, transfer->device, transfer->direction,
-                               transfer->pageable, bit_length(transfer->bytes)};
+    struct transfer_key key = {transfer->origin,
+                               transfer->device,
+                               transfer->direction,
+                               transfer->pageable,
+                               bit_length(transfer->bytes),
+                               transfer->duration_ns != CELL_NULL};
     struct sum *sum = map_intern(&totals->transfer_sums, &key, sizeof key, sizeof *sum, NULL);
     sum->count += transfer->copies;
     sum->bytes += transfer->bytes;
-    if (transfer->duration_ns != CELL_NULL)
-        sum->total_ns += (uint64_t)transfer->duration_ns;
+    if (key.is_timed)
+        sum_add_time(sum, transfer->duration_ns);
 }
 
 static int64_t if_any(const struct spread *spread, int64_t cell) {
@@ -180,10 +195,11 @@ void totals_write(struct totals *totals) {
             continue;
         int64_t id = shape - totals->shapes.items + 1;
         const struct spread *time = &shape->durations, *latency = &shape->latencies;
-        ROWS_ADD(shapes, id, shape->launches, time->count, shape->graph_launches, time->total,
-                 if_any(time, time->min), if_any(time, time->max), cell_real(shape->sum_squares),
-                 if_any(time, shape->first_start_ns), if_any(time, shape->last_start_ns),
-                 latency->count, latency->total, if_any(latency, latency->min),
+        ROWS_ADD(shapes, id, shape->launches, time->count, shape->graph_launches,
+                 if_any(time, time->total), if_any(time, time->min), if_any(time, time->max),
+                 cell_real(shape->sum_squares), if_any(time, shape->first_start_ns),
+                 if_any(time, shape->last_start_ns), latency->count,
+                 if_any(latency, latency->total), if_any(latency, latency->min),
                  if_any(latency, latency->max));
         VEC_FOREACH (bucket, &shape->histogram.buckets)
             ROWS_ADD(buckets, id, bucket->low_ns, bucket->high_ns, bucket->count, bucket->total_ns);

@@ -8,7 +8,7 @@
 /* Pinning a buffer takes about as long as one pageable copy of it. */
 #define PINNED_BYTES_PER_NS 7.5
 
-/* The copies of one line in one direction. */
+/* The timed copies of one line in one direction. */
 struct copy_site {
     int device;
     const char *site, *api, *direction;
@@ -24,7 +24,7 @@ static const char select_sites[] =
     "WITH parts AS ("
     "  SELECT *, 1.0 * transfers / total(transfers) OVER origin AS count_share,"
     "    total_ns / total(total_ns) OVER origin AS time_share"
-    "  FROM transfer_totals WHERE direction IS NOT NULL"
+    "  FROM transfer_totals WHERE direction IS NOT NULL AND total_ns IS NOT NULL"
     "  WINDOW origin AS (PARTITION BY origin_id, device)),"
     " gaps AS ("
     "  SELECT origin_id, device, total(idle_ns) AS idle_ns FROM idle_totals"

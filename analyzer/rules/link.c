@@ -5,11 +5,11 @@
 
 struct error *link_rate(const struct inquiry *inquiry, int device, double *rate) {
     int64_t major = capture_device(inquiry->kernels->capture, device)->compute_major;
-    QUERY(
-        row, inquiry->db,
-        "SELECT total(bytes) / total(total_ns) FROM transfer_totals"
-        " WHERE device = ? AND direction IN ('HtoD', 'DtoH') AND NOT pageable AND size_class >= ?",
-        DB_INT(device), DB_INT(LARGE_SIZE_CLASS));
+    QUERY(row, inquiry->db,
+          "SELECT total(bytes) / total(total_ns) FROM transfer_totals"
+          " WHERE device = ? AND direction IN ('HtoD', 'DtoH') AND NOT pageable AND size_class >= ?"
+          " AND total_ns IS NOT NULL",
+          DB_INT(device), DB_INT(LARGE_SIZE_CLASS));
     *rate = query_next(&row) && query_real(&row, 0) > 0 ? query_real(&row, 0)
             : major >= 9                                ? 50
             : major == 8                                ? 25

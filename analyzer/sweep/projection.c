@@ -111,8 +111,8 @@ static const char fill_range_work[] =
     "  UNION ALL"
     "  SELECT origin_id, 0, 0, 0, 0, 0, 0, 0, calls FROM call_totals)"
     " INSERT INTO range_work"
-    " SELECT range_path_id, 0, total(launches), total(kernel_ns), total(copies), total(copy_bytes),"
-    "  total(copy_ns), total(memsets), total(memset_ns),"
+    " SELECT range_path_id, NULL, total(launches), nullif(total(kernel_ns), 0), total(copies),"
+    "  total(copy_bytes), nullif(total(copy_ns), 0), total(memsets), nullif(total(memset_ns), 0),"
     "  total(calls * (api_class = 'sync')), total(calls * (api_class = 'alloc'))"
     " FROM work JOIN origins ON origins.id = origin_id"
     " WHERE typeof(range_path_id) = 'integer' GROUP BY range_path_id";

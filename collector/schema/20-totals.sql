@@ -1,5 +1,5 @@
 -- Totals kept while recording, so that no report has to scan the event tables. Sums of time leave
--- out events whose times were lost.
+-- out events whose times were lost, and are NULL if that leaves none.
 
 CREATE TABLE shape_totals(
   shape_id INTEGER PRIMARY KEY, launches INTEGER, timed_launches INTEGER, graph_launches INTEGER,
@@ -28,6 +28,7 @@ CREATE TABLE launch_chunks(chunk INTEGER PRIMARY KEY, earliest_ns INTEGER);
 -- origin_id is NULL where the call was not recorded.
 CREATE TABLE launch_totals(shape_id INTEGER, origin_id INTEGER, launches INTEGER, total_ns INTEGER);
 
+-- Transfers whose times were lost have rows of their own.
 CREATE TABLE transfer_totals(
   origin_id INTEGER, device INTEGER, direction TEXT, pageable INTEGER,
   size_class INTEGER, -- the number of bits in a transfer's bytes

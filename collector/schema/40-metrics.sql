@@ -41,7 +41,7 @@ FROM (
   UNION ALL
   SELECT o.shape_id, (SELECT min(launch_id) FROM measurements WHERE shape_id = o.shape_id),
     'theoretical_occupancy_pct', o.theoretical_pct, 'computed', NULL, t.launches,
-    iif(t.timed_launches > 0, t.total_ns, NULL), NULL, NULL
+    t.total_ns, NULL, NULL
   FROM shape_occupancy o
   LEFT JOIN shape_totals t ON t.shape_id = o.shape_id
 ) v
@@ -51,7 +51,7 @@ LEFT JOIN functions f ON f.id = s.function_id;
 -- What grouping `kernels` by name gives, at once however many launches there are.
 CREATE VIEW kernel_totals AS
 SELECT f.name, sum(t.launches) AS launches,
-  sum(iif(t.timed_launches > 0, t.total_ns, NULL)) AS total_ns,
+  sum(t.total_ns) AS total_ns,
   1.0 * sum(t.total_ns) / sum(t.timed_launches) AS mean_ns, min(t.min_ns) AS min_ns,
   max(t.max_ns) AS max_ns
 FROM shape_totals t

@@ -31,7 +31,8 @@ CREATE TABLE range_projections(
   range_id INTEGER PRIMARY KEY, gpu_start_ns INTEGER, gpu_end_ns INTEGER
 );
 
--- gpu_span_ns sums the path's projections. The rest leaves out the work of nested ranges.
+-- What the next two tables are made from. gpu_span_ns sums the path's projections. The rest leaves
+-- out the work of nested ranges. A time is NULL if no work of its kind has one.
 CREATE TABLE range_work(
   path_id INTEGER PRIMARY KEY, gpu_span_ns INTEGER, launches INTEGER, kernel_ns INTEGER,
   copies INTEGER, copy_bytes INTEGER, copy_ns INTEGER, memsets INTEGER, memset_ns INTEGER,

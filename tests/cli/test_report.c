@@ -174,9 +174,9 @@ static void lost_times_are_missing_and_not_zero(void **state) {
     AUTO_CLOSE_DB sqlite3 *db =
         test_capture(path, "INSERT INTO capture VALUES ('zero_time_records', 5);"
                            "INSERT INTO shape_totals(shape_id, launches, timed_launches, total_ns)"
-                           " VALUES (1, 3, 0, 0);"
-                           "INSERT INTO launch_totals VALUES (1, 1, 3, 0);"
-                           "INSERT INTO transfer_totals VALUES (1, 0, 'HtoD', 1, 7, 2, 128, 0);"
+                           " VALUES (1, 3, 0, NULL);"
+                           "INSERT INTO launch_totals VALUES (1, 1, 3, NULL);"
+                           "INSERT INTO transfer_totals VALUES (1, 0, 'HtoD', 1, 7, 2, 128, NULL);"
                            "INSERT INTO range_paths VALUES (1, NULL, 'step');"
                            "INSERT INTO range_totals VALUES (1, 1, 700)");
     TEST_SHAPE(db, "k");
@@ -189,7 +189,9 @@ static void lost_times_are_missing_and_not_zero(void **state) {
     RUN_GPUPROF(ranges, "report", path, "-s", "ranges", "--table", "ranges");
     assert_contains(ranges.out, "\nstep,1,,1,700,,,3,,128,0,2,0,0,0,");
     const char *views = "SELECT launches, total_ns FROM kernel_totals"
-                        " UNION SELECT launches, total_ns FROM kernel_metrics";
+                        " UNION SELECT launches, total_ns FROM kernel_metrics"
+                        " UNION SELECT launches, coalesce(kernel_ns, copy_ns, gpu_span_ns)"
+                        " FROM range_name_totals";
     RUN_GPUPROF(sql, "query", path, "-f", "csv", views);
     assert_string_equal(sql.out, "launches,total_ns\n3,\n");
 }

@@ -61,6 +61,17 @@ static void gives_work_to_the_last_call_with_its_id(void **state) {
     assert_rows(db, "SELECT * FROM transfer_totals", "2|0|HtoD|1|11|6|2048|20");
 }
 
+static void totals_keep_lost_times_apart(void **state) {
+    (void)state;
+    script_call(&script, 1, script_origin(&script, "cuMemcpyHtoD", API_COPY, 0), 120, 130);
+    for (int i = 0; i < 3; i++)
+        SCRIPT_PUT(&script, RECORD_TRANSFER, record_transfer, 1, 0, 7, i ? 0 : AT(150),
+                   i ? 0 : AT(160), 1024, 0, 1, DIRECTION_HTOD, 1, -1);
+    AUTO_CLOSE_DB sqlite3 *db = finish();
+    assert_rows(db, "SELECT transfers, bytes, total_ns FROM transfer_totals ORDER BY 1",
+                "1|1024|10 2|2048|");
+}
+
 static void shares_a_graph_launch_among_its_nodes(void **state) {
     (void)state;
     script_call(&script, 1, script_origin(&script, "cuGraphLaunch", API_GRAPH_LAUNCH, 0), 10, 20);
@@ -193,6 +204,7 @@ int main(void) {
         cmocka_unit_test_setup(folds_a_call_whichever_record_comes_first, begin),
         cmocka_unit_test_setup(keeps_calls_and_work_that_never_meet, begin),
         cmocka_unit_test_setup(gives_work_to_the_last_call_with_its_id, begin),
+        cmocka_unit_test_setup(totals_keep_lost_times_apart, begin),
         cmocka_unit_test_setup(shares_a_graph_launch_among_its_nodes, begin),
         cmocka_unit_test_setup(counts_a_kernel_without_times, begin),
         cmocka_unit_test_setup(remembers_a_launch_that_outlasts_many_others, begin),

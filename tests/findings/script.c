@@ -98,7 +98,7 @@ void script_finish(struct script *script) {
         " FROM launches GROUP BY 1, 2;"
         "INSERT INTO transfer_totals SELECT origin_id, 0, direction, pageable,"
         "  1 + floor(log2(bytes)), count(*), sum(bytes), sum(duration_ns)"
-        " FROM transfers GROUP BY 1, 3, 4, 5;"
+        " FROM transfers GROUP BY 1, 3, 4, 5, duration_ns IS NULL;"
         "INSERT INTO call_totals SELECT origin_id, count(*), sum(duration_ns) FROM calls GROUP BY "
         "1;"
         "INSERT INTO range_totals SELECT path_id, count(*), sum(duration_ns) FROM range_spans"

@@ -115,6 +115,20 @@ static void churn_is_found_without_any_gpu_work(void **state) {
     assert_non_null(find_finding(&run.findings, "allocation_in_loop"));
 }
 
+static void lost_times_do_not_raise_the_rates_of_copies(void **state) {
+    (void)state;
+    SCRIPT(run);
+    pageable_copies(&run, false);
+    pageable_copies(&run, true);
+    assert_ok(db_execute(run.db, "UPDATE transfers SET start_ns = NULL, duration_ns = NULL,"
+                                 " latency_ns = NULL WHERE id % 2"));
+    script_finish(&run);
+    const struct finding *finding = find_finding(&run.findings, "pageable_copies");
+    assert_non_null(finding);
+    assert_contains(finding->evidence, "at 10.5 GB/s");
+    assert_contains(finding->evidence, "about 52.4 GB/s");
+}
+
 #define PAIR(rule)                                                             \
     {                                                                          \
 #rule, the_flaw_is_found_and_priced, .initial_state = &(struct pair) { \
@@ -133,6 +147,7 @@ int main(void) {
         PAIR(allocation_in_loop),
         cmocka_unit_test(a_wait_for_results_is_not_needless),
         cmocka_unit_test(a_slow_first_round_is_not_a_loop),
+        cmocka_unit_test(lost_times_do_not_raise_the_rates_of_copies),
         cmocka_unit_test(churn_is_found_without_any_gpu_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -113,7 +113,7 @@ static void folded_stacks_leave_out_work_without_times_and_say_so(void **state) 
     (void)state;
     RUN_GPUPROF(outcome, "export", "--format", "folded",
                 MAKE_RUN("lost.db", .sql = "INSERT INTO capture VALUES ('zero_time_records', 1);"
-                                           "UPDATE transfer_totals SET total_ns = 0"));
+                                           "UPDATE transfer_totals SET total_ns = NULL"));
     assert_string_equal(outcome.out, "[GPU] copy 10000000\n[GPU] tiny<int> 200000\n");
     assert_contains(outcome.err, "leaves out the GPU work that has no times");
 }
