@@ -22,7 +22,8 @@ static char *source_command(const char *mode, const char *kernel, const char *pr
     return text_format("gpuprof run %s -- %s", options, program);
 }
 
-struct error *findings_load(sqlite3 *db, struct findings *findings) {
+struct error *findings_load(sqlite3 *db, const struct kernel_set *kernels,
+                            struct findings *findings) {
     QUERY(rows, db,
           "SELECT rule, subject, site, saving_ns, stake_ns, evidence, fix, function_id, shape_id,"
           "  stack_id, allocation_id, source_mode,"
@@ -36,7 +37,9 @@ struct error *findings_load(sqlite3 *db, struct findings *findings) {
             .title = text_copy(rule->title ?: name),
             .section = text_copy(rule->section),
             .subject = text_copy(subject),
-            .short_subject = rule->judge ? kernel_short_name(subject) : text_copy(subject),
+            .short_subject = rule->judge
+                                 ? kernel_set_short_name(kernels, query_int(&rows, 7), subject)
+                                 : text_copy(subject),
             .site = query_copy(&rows, 2),
             .is_priced = !query_is_null(&rows, 3),
             .saving_ns = query_amount(&rows, 3),

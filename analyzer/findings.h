@@ -7,6 +7,8 @@
 
 #include "common/vec.h"
 
+struct kernel_set;
+
 /* Ids are 0, and texts NULL, where they do not apply. */
 struct finding {
     char *rule;           /* Such as "uncoalesced_access". */
@@ -28,7 +30,8 @@ struct findings {
 };
 
 /* Fills a zeroed `findings`. Clear it afterwards, whether or not this fails. */
-struct error *findings_load(sqlite3 *db, struct findings *findings);
+struct error *findings_load(sqlite3 *db, const struct kernel_set *kernels,
+                            struct findings *findings);
 void findings_clear(struct findings *findings);
 
 /* The last derive step. Runs every rule, and fills `findings`. */

@@ -1,7 +1,6 @@
 #include "analyzer/unified.h"
 
 #include "analyzer/amount.h"
-#include "analyzer/names.h"
 #include "analyzer/unified_advice.h"
 
 #define MAX_TOUCHERS 16
@@ -79,7 +78,6 @@ struct error *unified_totals_load(sqlite3 *db, struct unified_totals *totals) {
 static void read_touchers(struct query *rows, struct unified_allocation *allocation) {
     QUERY_RESTART(rows, DB_INT(allocation->id), DB_INT(MAX_TOUCHERS));
     while (query_next(rows)) {
-        const char *kernel = query_text(rows, 4);
         *VEC_ADD(&allocation->touchers) = (struct unified_toucher){
             .side =
                 query_word(rows, 0, unified_event_words, UNIFIED_EVENT_COUNT) == UNIFIED_CPU_FAULT
@@ -88,7 +86,7 @@ static void read_touchers(struct query *rows, struct unified_allocation *allocat
             .stack_id = query_int(rows, 1),
             .site = query_copy(rows, 2),
             .function_id = query_int(rows, 3),
-            .kernel = kernel ? kernel_short_name(kernel) : NULL,
+            .kernel = query_copy(rows, 4),
             .faults = query_amount(rows, 5),
             .write_faults = query_amount(rows, 6),
             .stall_ns = query_amount(rows, 7),

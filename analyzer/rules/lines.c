@@ -1,6 +1,5 @@
 #include "analyzer/rules/lines.h"
 
-#include "analyzer/names.h"
 #include "analyzer/rules/bottleneck.h"
 
 const char *const flaw_fixes[FLAW_COUNT] = {
@@ -53,7 +52,8 @@ void inquiry_judge_lines(struct inquiry *inquiry) {
         if (!inquiry->rule->judge || flaw == FLAW_COUNT || flaw == FLAW_STALLS)
             continue;
         VEC_FOREACH (kernel, &inquiry->source.kernels) {
-            AUTO_FREE char *name = kernel_short_name(kernel->name);
+            AUTO_FREE char *name =
+                kernel_set_short_name(inquiry->kernels, kernel->function_id, kernel->name);
             AUTO_FREE char *site = flaw_site(inquiry, kernel->function_id, name, flaw);
             char *evidence = site ? describe(&kernel->counts, flaw) : NULL;
             if (evidence)

@@ -62,18 +62,22 @@ static struct error *raise_groups(struct inquiry *inquiry, bool bouncing) {
         /* The pages must still make their first round trip, but in bulk. */
         double needed_bytes = unified_unasked_bytes(&sum) - (bouncing ? sum.bounced_bytes : 0);
         const struct unified_toucher *toucher = victim(allocation);
-        inquiry_raise(inquiry, (struct candidate){
-                                   .device = allocation->device,
-                                   .subject = text_copy(toucher->kernel ?: "the host"),
-                                   .site = text_copy(toucher->site),
-                                   .evidence = describe(allocation, &sum, count, bouncing),
-                                   .fix = text_copy(allocation->advice),
-                                   .stake_ns = stake_ns,
-                                   .saving_ns = stake_ns - needed_bytes / rate,
-                                   .function_id = toucher->function_id,
-                                   .stack_id = toucher->stack_id,
-                                   .allocation_id = allocation->id,
-                               });
+        inquiry_raise(inquiry,
+                      (struct candidate){
+                          .device = allocation->device,
+                          .subject = toucher->kernel ? kernel_set_short_name(inquiry->kernels,
+                                                                             toucher->function_id,
+                                                                             toucher->kernel)
+                                                     : text_copy("the host"),
+                          .site = text_copy(toucher->site),
+                          .evidence = describe(allocation, &sum, count, bouncing),
+                          .fix = text_copy(allocation->advice),
+                          .stake_ns = stake_ns,
+                          .saving_ns = stake_ns - needed_bytes / rate,
+                          .function_id = toucher->function_id,
+                          .stack_id = toucher->stack_id,
+                          .allocation_id = allocation->id,
+                      });
     }
     return NULL;
 }

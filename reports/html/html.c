@@ -15,7 +15,7 @@ struct error *html_write_report(sqlite3 *db, const char *path, FILE *out) {
     json_auto_t *page = must(json_object());
     payload_write_page(out);
     put_run(page, &report, &timeline.whole);
-    TRY(put_findings(page, db));
+    TRY(put_findings(page, &report));
     TRY(put_sections(page, &report));
     TRY(put_kernels(page, &report, out));
     TRY(put_memory(page, db, out));

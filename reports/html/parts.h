@@ -8,7 +8,7 @@
 #include "reports/report.h"
 
 void put_run(json_t *page, const struct report *report, const struct time_split *split);
-struct error *put_findings(json_t *page, sqlite3 *db);
+struct error *put_findings(json_t *page, const struct report *report);
 /* The sections of the text report that have no view of their own. */
 struct error *put_sections(json_t *page, const struct report *report);
 /* Leaves out the tables that are only for scripts. */

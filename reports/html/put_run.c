@@ -79,9 +79,9 @@ void put_run(json_t *page, const struct report *report, const struct time_split 
     put_devices(put_array(page, "devices"), report->kernels);
 }
 
-struct error *put_findings(json_t *page, sqlite3 *db) {
+struct error *put_findings(json_t *page, const struct report *report) {
     CLEANUP(findings_clear) struct findings findings = {0};
-    TRY(findings_load(db, &findings));
+    TRY(findings_load(report->db, report->kernels, &findings));
     json_t *list = put_array(page, "findings");
     VEC_FOREACH (finding, &findings.list) {
         json_t *object = append_object(list);

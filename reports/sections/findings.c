@@ -18,7 +18,7 @@ struct error *section_findings(const struct report *report, struct section *sect
         {"command", "To find the kernel's line", UNIT_TEXT, COLUMN_PROSE},
     };
     CLEANUP(findings_clear) struct findings findings = {0};
-    TRY(findings_load(report->db, &findings));
+    TRY(findings_load(report->db, report->kernels, &findings));
     struct table *table = SECTION_ADD_TABLE(section, "findings", NULL, columns);
     table->row_limit = report->brief ? BRIEF_FINDINGS : report_row_limit(report);
     VEC_FOREACH (finding, &findings.list) {

@@ -217,6 +217,10 @@ static void namesakes_are_numbered_in_every_table(void **state) {
     test_launches(db, TEST_SHAPE(db, "a::reduce()"), 1, 100);
     test_launches(db, TEST_SHAPE(db, "b::reduce()"), 1, 200);
     assert_ok(derive_all(db));
+    assert_ok(db_execute(db, "INSERT INTO findings(rule, subject, function_id)"
+                             " VALUES ('uncoalesced_access', 'b::reduce()', 2)"));
+    RUN_GPUPROF(findings, "report", path, "-s", "findings");
+    assert_contains(findings.out, "reduce #2");
     RUN_GPUPROF(timeline, "report", path, "-s", "timeline");
     assert_contains(timeline.out, "reduce #2");
     RUN_GPUPROF(source, "report", path, "-s", "source");

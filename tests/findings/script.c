@@ -1,6 +1,7 @@
 #include "tests/findings/script.h"
 
 #include "analyzer/amount.h"
+#include "analyzer/kernels.h"
 
 struct script script_start(void) {
     struct script script = {test_capture(NULL, NULL), .host_ns = MS};
@@ -105,8 +106,14 @@ void script_finish(struct script *script) {
         " GROUP BY 1"));
     assert_ok(DB_RUN(script->db, "UPDATE capture SET value = ? WHERE key = 'wall_ns'",
                      DB_INT(most(script->host_ns, script->gpu_ns) + MS)));
-    assert_ok(derive_all(script->db));
-    assert_ok(findings_load(script->db, &script->findings));
+    derive_findings(script->db, &script->findings);
+}
+
+void derive_findings(sqlite3 *db, struct findings *findings) {
+    assert_ok(derive_all(db));
+    CLEANUP(kernel_set_destroy_at) struct kernel_set *kernels = NULL;
+    assert_ok(kernel_set_load(db, &kernels));
+    assert_ok(findings_load(db, kernels, findings));
 }
 
 const struct finding *find_finding(const struct findings *findings, const char *rule) {

@@ -40,6 +40,7 @@ int64_t script_call(struct script *script, const char *site, const char *api,
 
 /* Makes the totals, derives, and loads `findings`. */
 void script_finish(struct script *script);
+void derive_findings(sqlite3 *db, struct findings *findings);
 
 /* The first finding of a rule, or NULL. */
 const struct finding *find_finding(const struct findings *findings, const char *rule);

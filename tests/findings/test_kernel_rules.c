@@ -91,9 +91,8 @@ static sqlite3 *capture_of(const struct flawed_kernel *kernel) {
 }
 
 #define FINDINGS(name, db)                              \
-    assert_ok(derive_all(db));                          \
     CLEANUP(findings_clear) struct findings name = {0}; \
-    assert_ok(findings_load(db, &(name)))
+    derive_findings(db, &(name))
 
 static void the_kernel_raises_its_rule_alone(void **state) {
     const struct flawed_kernel *kernel = *state;
