@@ -12,8 +12,8 @@ static const struct {
 } text_keys[] = {
 #define KEY(name) \
     { #name, offsetof(struct capture, name) }
-    KEY(command),  KEY(host),   KEY(gpuprof_version), KEY(cupti_version),     KEY(driver_version),
-    KEY(counters), KEY(source), KEY(window),          KEY(incomplete_reason),
+    KEY(command),  KEY(host),   KEY(gpuprof_version), KEY(cupti_version), KEY(driver_version),
+    KEY(counters), KEY(source), KEY(window),          KEY(selection),     KEY(incomplete_reason),
 #undef KEY
 };
 

@@ -42,6 +42,7 @@ struct capture {
     char *counters;         /* auto, all, sampled or off. */
     char *source;           /* stalls or memory. */
     char *window;           /* The options that limited recording. */
+    char *selection;        /* The options that chose kernels for counting. */
     bool lacks_page_faults; /* Some or all were not recorded, so their number is unknown. */
     bool complete;
     char *incomplete_reason;

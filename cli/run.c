@@ -21,6 +21,7 @@ static struct error *record(const struct arguments *arguments, const struct draf
     AUTO_FREE char *library = installed_path("libgpuprof_inject.so");
     AUTO_FREE char *sampler = installed_path("gpuprof-sampler");
     AUTO_FREE char *window = run_window(arguments);
+    AUTO_FREE char *selection = run_selection(arguments);
     const char *counters = run_counters(arguments);
     struct recording_request request = {
         .argv = arguments->operands,
@@ -35,6 +36,7 @@ static struct error *record(const struct arguments *arguments, const struct draf
                 {"source", argument_text(arguments, "source")},
                 {"like", argument_given(arguments, "like") ? "1" : NULL},
                 {"window", window},
+                {"selection", selection},
                 {0},
             },
         .say = say,

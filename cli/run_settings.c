@@ -10,6 +10,7 @@
 #include "common/alloc.h"
 #include "common/rank.h"
 #include "common/settings.h"
+#include "common/shell.h"
 
 static struct error *expand(const char *pattern, FILE *out) {
     char host[HOST_NAME_MAX + 1] = "";
@@ -57,6 +58,14 @@ char *run_window(const struct arguments *arguments) {
         text_format("%s%s%s", start ?: "", length ?: "",
                     argument_given(arguments, "profiler-api") ? " --profiler-api" : "");
     return *all ? text_copy(all + 1) : NULL;
+}
+
+char *run_selection(const struct arguments *arguments) {
+    const char *kernel = argument_text(arguments, "kernel");
+    const char *range = argument_text(arguments, "range");
+    if (!kernel)
+        return range ? SHELL_LINE("--range", range) : NULL;
+    return SHELL_LINE("--kernel", kernel, range ? "--range" : NULL, range);
 }
 
 static bool counts_exactly(const struct arguments *arguments) {

@@ -15,3 +15,5 @@ const char *run_counters(const struct arguments *arguments);
 
 /* The options that limit recording to a part of the run, or NULL. The caller frees it. */
 char *run_window(const struct arguments *arguments);
+/* Likewise, the options that choose kernels by name or range. */
+char *run_selection(const struct arguments *arguments);

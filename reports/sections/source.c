@@ -146,7 +146,6 @@ static void add_notes(struct section *section, const struct source *source) {
                          without_lines, source->kernels.count, source_line_table_advice);
 }
 
-/* A capture holds neither the run's patterns nor what they matched. */
 static void note_no_counts(const struct kernel_set *kernels, struct section *section) {
     const struct capture *capture = kernels->capture;
     if (!kernels->shapes.count) {
@@ -155,12 +154,14 @@ static void note_no_counts(const struct kernel_set *kernels, struct section *sec
         return;
     }
     bool may_have_failed = capture->notices.count || !capture->complete;
-    section_add_note(
-        section, TONE_WARNING,
-        "There are no counts by line: no kernel matched the pattern of `--kernel` or "
-        "`--range`%s%s.",
-        strcmp(capture->source, "stalls") == 0 ? ", or none ran long enough to be sampled" : "",
-        may_have_failed ? ", unless a notice gives another reason" : "");
+    bool is_sampled = strcmp(capture->source, "stalls") == 0;
+    AUTO_FREE char *cause =
+        capture->selection
+            ? text_format("no kernel matched `%s`%s", capture->selection,
+                          is_sampled ? ", or none ran long enough to be sampled" : "")
+            : text_copy(is_sampled ? "no kernel ran long enough to be sampled" : "CUPTI gave none");
+    section_add_note(section, TONE_WARNING, "There are no counts by line: %s%s.", cause,
+                     may_have_failed ? ", unless a notice gives another reason" : "");
 }
 
 struct error *section_source(const struct report *report, struct section *section) {

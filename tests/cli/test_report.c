@@ -256,11 +256,11 @@ static void a_source_run_without_counts_says_why(void **state) {
     assert_contains(idle.out, "no launch was recorded");
     test_launches(db, TEST_SHAPE(db, "k"), 20, 20000);
     RUN_GPUPROF(stalls, "report", path, "-f", "json");
-    assert_contains(stalls.out,
-                    "no kernel matched the pattern of `--kernel` or `--range`, or none");
-    assert_ok(db_execute(db, "UPDATE capture SET value = 'memory' WHERE key = 'source'"));
+    assert_contains(stalls.out, "line: no kernel ran long enough to be sampled.");
+    assert_ok(db_execute(db, "UPDATE capture SET value = 'memory' WHERE key = 'source';"
+                             "INSERT INTO capture VALUES ('selection', '--kernel gemm')"));
     RUN_GPUPROF(memory, "report", path, "-f", "json");
-    assert_contains(memory.out, "no kernel matched the pattern of `--kernel` or `--range`.");
+    assert_contains(memory.out, "no kernel matched `--kernel gemm`.");
 }
 
 static void json_ranks_every_line(void **state) {

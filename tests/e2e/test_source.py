@@ -66,6 +66,10 @@ class Source(Case):
             capture = self.profile("launch a; launch b; launch a; sync", *mode, "--kernel", "^b")
             self.assertEqual(list(self.metric(capture, metric)), ["b"])
 
+    def test_a_pattern_that_matches_nothing_is_quoted(self):
+        capture = self.profile("launch a; sync", *MEMORY, "--kernel", "b c", "--range", "r")
+        self.assertIn("no kernel matched `--kernel 'b c' --range r`", capture.err)
+
     def test_a_cupti_that_stops_after_one_function_is_named(self):
         capture = self.profile("launch a; launch b; sync", *MEMORY, DOUBLE_FIRST_FUNCTION_ONLY=1)
         self.assertRegex(capture.notices, "1 of 2 kernels.*--kernel.*13.1")
