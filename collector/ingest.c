@@ -100,13 +100,17 @@ static void explain_cut_off(struct ingest *ingest) {
                           "the records of %s were cut off, by a crash, a kill or a full disk", who);
 }
 
+int64_t ingest_wall_ns(const struct ingest *ingest) {
+    const char *stated = summary_get(ingest->summary, "wall_ns");
+    return stated ? strtoll(stated, NULL, 10) : ingest->last_ns;
+}
+
 /* `gpuprof run` states most of these itself. */
 static void describe_run(struct ingest *ingest) {
     struct summary *summary = ingest->summary;
     if (!summary_get(summary, "command"))
         summary_set(summary, "command", ingest->first_command);
-    if (!summary_get(summary, "wall_ns"))
-        summary_set_number(summary, "wall_ns", ingest->last_ns);
+    summary_set_number(summary, "wall_ns", ingest_wall_ns(ingest));
     summary_set_number(summary, "start_unix_ns", ingest->start_unix_ns);
     summary_set(summary, "host", ingest->host);
     summary_set(summary, "gpuprof_version", GPUPROF_VERSION);

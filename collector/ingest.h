@@ -30,6 +30,9 @@ int64_t ingest_function(struct ingest *ingest, const char *mangled);
 /* The id in `devices` of the GPU with this UUID, or CELL_NULL if no spool has named it yet. */
 int64_t ingest_device(const struct ingest *ingest, const uint8_t uuid[16]);
 
+/* How long the run took. For an extension's `finish`. */
+int64_t ingest_wall_ns(const struct ingest *ingest);
+
 /* These turn a spool's values into the capture's, and give CELL_NULL for what it never defined. */
 int64_t spool_device(const struct spool *spool, int64_t ordinal);
 int64_t spool_shape(const struct spool *spool, uint32_t id);
@@ -38,6 +41,8 @@ int64_t spool_time(const struct spool *spool, int64_t time_ns); /* CELL_NULL for
 const char *spool_string(const struct spool *spool, uint32_t id);
 
 void spool_reject(struct spool *spool);
+/* Whether it lacks its writer's last record. For an extension's `spool_end`. */
+bool spool_is_cut_off(const struct spool *spool);
 
 static inline size_t record_size(const struct record_header *header) {
     return (size_t)header->words * 8;

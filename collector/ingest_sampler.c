@@ -1,5 +1,6 @@
 /* Turns the records of gpuprof-sampler into rows. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "collector/ingest.h"
 #include "collector/map.h"
@@ -12,6 +13,8 @@
  * device, which `finish` puts right. */
 struct sampled_gpu {
     int64_t device, stand_in;
+    int64_t covered_ns; /* Where its last sample or gap ends. */
+    bool is_cut_off;
 };
 
 struct sampler_ingest {
@@ -39,6 +42,7 @@ static void *create(struct ingest *ingest) {
 struct source {
     struct sampler_ingest *state;
     const struct spool *spool;
+    struct sampled_gpu *gpu;
     int64_t device;
 };
 
@@ -51,6 +55,7 @@ static bool span_cells(const struct source *source, int64_t start_ns, int64_t en
     cells[0] = source->device;
     cells[1] = start;
     cells[2] = end - start;
+    source->gpu->covered_ns = MAX(source->gpu->covered_ns, end);
     return true;
 }
 
@@ -151,16 +156,18 @@ static void read_record(void *opaque, struct spool *spool, const struct record_h
     struct sampled_gpu **gpu = map_find(&state->spools, &spool, sizeof spool);
     for (size_t i = 0; gpu && i < COUNT_OF(kinds); i++)
         if (header->type == kinds[i].type && record_size(header) >= kinds[i].size &&
-            kinds[i].read(&(struct source){state, spool, find_device(state, *gpu)}, header))
+            kinds[i].read(&(struct source){state, spool, *gpu, find_device(state, *gpu)}, header))
             return;
     spool_reject(spool);
 }
 
 static void end_spool(void *opaque, struct spool *spool) {
     struct sampler_ingest *state = opaque;
-    void *entry = map_find(&state->spools, &spool, sizeof spool);
-    if (entry)
-        map_remove(&state->spools, entry);
+    struct sampled_gpu **gpu = map_find(&state->spools, &spool, sizeof spool);
+    if (!gpu)
+        return;
+    (*gpu)->is_cut_off = spool_is_cut_off(spool);
+    map_remove(&state->spools, gpu);
 }
 
 /* The rows of a GPU that the program never saw are dropped. */
@@ -169,7 +176,10 @@ static void finish(void *opaque) {
                                          "device_readings"};
     struct sampler_ingest *state = opaque;
     MAP_FOREACH (struct sampled_gpu, gpu, &state->gpus) {
-        int64_t device = find_device(state, gpu);
+        int64_t device = find_device(state, gpu), wall_ns = ingest_wall_ns(state->ingest);
+        if (device >= 0 && gpu->is_cut_off && gpu->covered_ns < wall_ns)
+            ROWS_ADD(state->gaps, device, gpu->covered_ns, wall_ns - gpu->covered_ns,
+                     cell_text("the sampler was cut off"));
         for (size_t i = 0; i < COUNT_OF(tables); i++) {
             AUTO_FREE char *sql =
                 device < 0 ? text_format("DELETE FROM %s WHERE device IN (?1, ?2)", tables[i])

@@ -37,6 +37,10 @@ void spool_reject(struct spool *spool) {
     summary_count_loss(spool->ingest->summary, LOSS_INCOMPLETE, 1);
 }
 
+bool spool_is_cut_off(const struct spool *spool) {
+    return !spool->end.time_ns;
+}
+
 /* The string that follows the record's first. */
 static const char *second_text(const struct record_header *header, const char *first) {
     return record_text(header, (size_t)(first - (const char *)header) + strlen(first) + 1);
@@ -238,10 +242,10 @@ void spool_finish(struct spool *spool, bool is_still_running) {
             ingest_extensions[i]->spool_end(ingest->extensions[i], spool);
     if (!spool->process.is_helper)
         finish_process(spool, is_still_running);
-    else if (!spool->end.time_ns && spool->is_launcher)
+    else if (spool_is_cut_off(spool) && spool->is_launcher)
         ingest_notice(ingest, "gpuprof run did not see the program end, so its exit status is "
                               "unknown.");
-    else if (!spool->end.time_ns)
+    else if (spool_is_cut_off(spool))
         ingest_notice(ingest, "A sampler was cut off, so its last samples are missing.");
     for (int kind = 0; kind < ID_KIND_COUNT; kind++)
         VEC_FREE(&spool->ids[kind]);

@@ -15,7 +15,7 @@ CREATE TABLE device_samples(
 
 CREATE INDEX device_samples_by_time ON device_samples(device, start_ns);
 
--- Time in which the sampler ran but has no samples.
+-- Time that has no samples, from the start of a sampler to the end of the run.
 CREATE TABLE sample_gaps(device INTEGER, start_ns INTEGER, duration_ns INTEGER, cause TEXT);
 
 -- The device's peaks, by the keys of common/counters.h.

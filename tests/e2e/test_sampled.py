@@ -128,6 +128,21 @@ class Sampled(Case):
         wait_until(lambda: not self.samplers())
         os.killpg(process.pid, signal.SIGKILL)
 
+    def test_a_killed_sampler_leaves_a_gap_to_the_end(self):
+        script = f"{loop(500)}; say ready; sleep ms=700; {loop(50)}"
+        process = self.start([*self.launcher(), APP, *steps(script)])
+        process.stdout.readline()
+        os.kill(*self.samplers(), signal.SIGKILL)
+        capture = self.captured(self.finish(process))
+        self.assertEqual(capture.launches, {"copy": 550, "gemm": 550})
+        gap = "SELECT start_ns, start_ns + duration_ns FROM sample_gaps WHERE cause LIKE '%cut off'"
+        covered = capture.value(
+            """SELECT max(start_ns + duration_ns) FROM (
+                 SELECT start_ns, duration_ns FROM device_samples UNION ALL
+                 SELECT start_ns, duration_ns FROM sample_gaps WHERE cause NOT LIKE '%cut off')"""
+        )
+        self.assertEqual(capture.rows(gap), [(covered or 0, capture.fact("wall_ns"))])
+
     def test_runs_that_share_a_gpu_take_turns_and_merge(self):
         first = self.start(
             [
