@@ -18,17 +18,23 @@ static struct reading metric_reading(struct quantity quantity, enum metric metri
     return (struct reading){0};
 }
 
-static struct reading shape_time(struct query *rows, const struct shape *shape) {
+static void read_times(struct query *rows, const struct shape *from, struct profile_shape *shape) {
     struct time_block blocks[TIME_BLOCKS_MAX];
     size_t count = 0;
-    QUERY_RESTART(rows, DB_INT(shape->id));
+    QUERY_RESTART(rows, DB_INT(from->id));
     while (count < TIME_BLOCKS_MAX && query_next(rows))
         blocks[count++] = (struct time_block){query_real(rows, 0), query_real(rows, 1)};
     /* Where every launch was counted, their times are all that there is. */
     if (!count)
-        blocks[count++] = (struct time_block){shape->stats.timed_launches, shape->stats.total_ns};
+        blocks[count++] = (struct time_block){from->stats.timed_launches, from->stats.total_ns};
     struct reading time = steady_time(blocks, count);
-    return time.value > 0 && isfinite(time.value + time.error) ? time : (struct reading){0};
+    if (!(time.value > 0 && isfinite(time.value + time.error)))
+        return;
+    shape->time = time;
+    /* A launch without a time is taken to last as long as the others. */
+    double total_ns = from->stats.total_ns * (from->stats.launches / from->stats.timed_launches);
+    if (isfinite(total_ns))
+        shape->total_time = total_time(total_ns, from->stats.launches, blocks, count);
 }
 
 static int by_ordinals(const void *a, const void *b) {
@@ -46,11 +52,7 @@ static void add_shape(struct profile_kernel *kernel, const struct shape *from,
     shape->key.device = from->device->id;
     shape->key.twin = from->id; /* Until `number_twins`. */
     shape->launches = reading_of(from->stats.launches, 0);
-    shape->time = shape_time(blocks, from);
-    /* A launch without a time is taken to last as long as the others. */
-    double total_ns = from->stats.total_ns * (from->stats.launches / from->stats.timed_launches);
-    if (shape->time.runs && isfinite(total_ns))
-        shape->total_time = total_time(total_ns, from->stats.launches, shape->time);
+    read_times(blocks, from, shape);
     shape->registers = reading_of(from->registers, 0);
     shape->shared_bytes =
         reading_of((double)from->static_shared_bytes + from->dynamic_shared_bytes, 0);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* The first of this many parts of a run is warm-up. The cut is fixed, not searched for, so that two
  * runs are always compared over the same launches. */
@@ -16,6 +17,12 @@
 #define LAUNCH_NOISE_NS 800.0
 /* The relative scatter assumed for time that the warm time does not explain: warm-up and stalls. */
 #define COLD_NOISE 0.4
+/* A slow change within a run counts as noise up to this share. Beyond it, it is the program's own,
+ * as when a kernel's work grows, and comes again in every run. */
+#define DRIFT_NOISE 0.03
+/* The course of a run is the median of the blocks within this distance, given enough of them. */
+#define COURSE_RADIUS 2
+#define FEWEST_COURSE_BLOCKS 16
 /* How many runs' worth of evidence the stated noise counts for. */
 #define PRIOR_FREEDOM 12
 
@@ -131,37 +138,90 @@ static struct reading trimmed_mean(struct batches batches) {
     return reading_of(mean, hypot(sqrt(squares / (kept * (kept - 1))), COLD_NOISE * hidden));
 }
 
-struct reading steady_time(const struct time_block *blocks, size_t count) {
+struct stretch {
+    const struct time_block *blocks;
+    size_t count;
+};
+
+static struct stretch warm_part(const struct time_block *blocks, size_t count) {
     if (count > 2 && blocks[count - 1].launches < blocks[0].launches)
         count--;
     size_t warm_up = count > 1 ? (count + WARM_UP_PARTS - 1) / WARM_UP_PARTS : 0;
-    blocks += warm_up;
-    count -= warm_up;
+    return (struct stretch){blocks + warm_up, count - warm_up};
+}
 
-    struct batches batches = make_batches(blocks, count, count / BATCHES ?: 1);
+/* A launch's time, were its steps and slopes known to repeat. The error is infinite if they are
+ * not.
+ */
+struct course {
+    struct reading time;
+    double width;
+};
+
+static double level_at(struct stretch run, size_t at) {
+    size_t radius = MIN(COURSE_RADIUS, MIN(at, run.count - 1 - at));
+    return make_batches(run.blocks + at - radius, 2 * radius + 1, 1).means[radius];
+}
+
+static struct course find_course(struct stretch run) {
+    struct course unknown = {reading_of(0, INFINITY)};
+    if (run.count < FEWEST_COURSE_BLOCKS)
+        return unknown;
+    double sum = 0, low = INFINITY, high = 0, squares = 0, stall = 0;
+    /* At either end, a level would be one block's own. */
+    for (size_t i = 0; i < run.count; i++) {
+        double level = level_at(run, MIN(MAX(i, 1), run.count - 2));
+        double off = square(run.blocks[i].total_ns / run.blocks[i].launches - level);
+        sum += level;
+        low = fmin(low, level);
+        high = fmax(high, level);
+        squares += off;
+        stall = fmax(stall, off);
+    }
+    /* One that falls may be a long warm-up, which does not repeat. */
+    if (level_at(run, 1) - level_at(run, run.count - 2) > (high - low) / 2)
+        return unknown;
+    /* Twice the standard error, since the levels follow some of the scatter. */
+    double mean = sum / run.count, error = 2 * sqrt(squares - stall) / run.count;
+    return (struct course){reading_of(mean, hypot(error, DRIFT_NOISE * mean)), high - low};
+}
+
+struct reading steady_time(const struct time_block *blocks, size_t count) {
+    struct stretch warm = warm_part(blocks, count);
+    struct batches batches = make_batches(warm.blocks, warm.count, warm.count / BATCHES ?: 1);
     /* One shape may do different work in turn, as the layers of a model do. Batches that hold whole
      * rounds then agree far better than chance could make them. */
     double narrowest = width(&batches) / 4;
-    for (size_t size = 2; size <= count / FEWEST_BATCHES; size++) {
-        struct batches other = make_batches(blocks, count, size);
+    for (size_t size = 2; size <= warm.count / FEWEST_BATCHES; size++) {
+        struct batches other = make_batches(warm.blocks, warm.count, size);
         if (width(&other) < narrowest) {
             batches = other;
             narrowest = width(&other);
         }
     }
     struct reading time = trimmed_mean(batches);
-    double launches = count * blocks[0].launches;
+    /* Another run's batches may lie half a batch further along the course. */
+    struct course course = find_course(warm);
+    time.error = fmin(time.error, hypot(course.time.error, course.width / BATCHES / 2));
+    double launches = warm.count * warm.blocks[0].launches;
     double one_launch = hypot(time.value * LAUNCH_NOISE, LAUNCH_NOISE_NS);
     time.error = hypot(time.error, one_launch / launches);
     return time;
 }
 
-struct reading total_time(double total_ns, double launches, struct reading steady) {
-    double cold_ns = total_ns - launches * steady.value;
-    return reading_of(total_ns, hypot(launches * steady.error, COLD_NOISE * cold_ns));
+static double total_error(double total_ns, double launches, struct reading warm) {
+    return hypot(launches * warm.error, COLD_NOISE * (total_ns - launches * warm.value));
 }
 
-struct ratio time_ratio(struct reading before, struct reading after, double noise, double risk) {
+struct reading total_time(double total_ns, double launches, const struct time_block *blocks,
+                          size_t count) {
+    struct course course = find_course(warm_part(blocks, count));
+    return reading_of(total_ns, fmin(total_error(total_ns, launches, steady_time(blocks, count)),
+                                     total_error(total_ns, launches, course.time)));
+}
+
+static struct ratio pooled_ratio(struct reading before, struct reading after, double noise,
+                                 double risk) {
     /* Variances of the logarithm of the ratio. */
     double weight = 1.0 / before.runs + 1.0 / after.runs;
     double expected = square(noise) * weight + square(before.error / before.value) / before.runs +
@@ -174,6 +234,24 @@ struct ratio time_ratio(struct reading before, struct reading after, double nois
     double value = after.value / before.value;
     double margin = exp(student_limit(risk, freedom) * sqrt(variance));
     return (struct ratio){value, value / margin, value * margin};
+}
+
+static struct reading without_slowest(struct reading reading) {
+    int runs = reading.runs - 1;
+    double mean = fmax(reading.value - (reading.high - reading.value) / runs, reading.low);
+    double squares = scatter(reading) - (reading.high - reading.value) * (reading.high - mean);
+    return (struct reading){.value = mean,
+                            .spread = runs > 1 ? sqrt(fmax(squares, 0) / (runs - 1)) : 0,
+                            .error = reading.error,
+                            .runs = runs};
+}
+
+struct ratio time_ratio(struct reading before, struct reading after, double noise, double risk) {
+    struct ratio ratio = pooled_ratio(before, after, noise, risk);
+    /* A slow run widens the interval, but is no reason to doubt that the others are slow. */
+    if (after.runs > 1)
+        ratio.low = fmax(ratio.low, pooled_ratio(before, without_slowest(after), noise, risk).low);
+    return ratio;
 }
 
 double shared_risk(size_t tests, double share) {

@@ -1,4 +1,5 @@
 #include "analyzer/compare/statistics.h"
+#include "collector/durations.h"
 #include "tests/support/testing.h"
 
 #define RUN_NOISE 0.004
@@ -101,6 +102,99 @@ static void more_runs_narrow_the_interval(void **state) {
     assert_true(nine.low < 1 && nine.high > 1);
 }
 
+/* How the work of a launch changes from the start of a run, 0, to its end, 1. */
+struct plot {
+    int launches;
+    double slope, step_at, step, scatter, rare_share, rare;
+};
+
+struct times {
+    struct reading launch, total;
+};
+
+/* With a stall, and some launches that ran under the counters and so are in no block. */
+static struct times plotted_run(struct plot plot, double scale) {
+    struct blocks digest = {0};
+    double level = 1e5 * scale * (1 + RUN_NOISE * normal()), total_ns = 0;
+    int stall = (int)(drand48() * plot.launches), counted = (int)(drand48() * plot.launches);
+    int counted_end = counted + (int)(drand48() * 6);
+    for (int i = 0; i < plot.launches; i++) {
+        double at = (double)i / plot.launches;
+        double ns = level * (1 + plot.slope * at + plot.step * (at >= plot.step_at)) *
+                    exp(plot.scatter * normal()) * (1 + plot.rare * (drand48() < plot.rare_share));
+        ns += 3e5 * (i == stall);
+        total_ns += ns;
+        if (i < counted || i >= counted_end)
+            blocks_add(&digest, (int64_t)ns);
+    }
+    struct time_block blocks[TIME_BLOCKS_MAX];
+    size_t count = 0;
+    VEC_FOREACH (spread, &digest.spreads)
+        blocks[count++] = (struct time_block){spread->count, spread->total};
+    VEC_FREE(&digest.spreads);
+    return (struct times){steady_time(blocks, count),
+                          total_time(total_ns, plot.launches, blocks, count)};
+}
+
+static bool fails(struct times before, struct times after) {
+    double risk = shared_risk(2, 0.5);
+    return time_ratio(before.launch, after.launch, RUN_NOISE, risk).low > 1.01 ||
+           time_ratio(before.total, after.total, RUN_NOISE, risk).low > 1.01;
+}
+
+static void a_course_that_repeats_raises_no_alarm(void **state) {
+    (void)state;
+    enum { TRIALS = 2000 };
+    srand48(4);
+    int alarms = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        /* Some lengths lie where the blocks are about to double. */
+        struct plot plot = {.launches =
+                                trial % 3 ? (int)exp(3 + 4 * drand48()) : (64 << trial % 4) + 3,
+                            .slope = drand48() < 0.5 ? 0 : 9 * drand48(),
+                            .step_at = drand48(),
+                            .step = drand48() < 0.5 ? 0 : 9 * drand48(),
+                            .scatter = drand48() < 0.7 ? 0.005 : drand48() / 2,
+                            .rare_share = drand48() < 0.7 ? 0 : drand48() / 10,
+                            .rare = 20 * drand48()};
+        alarms += fails(plotted_run(plot, 1), plotted_run(plot, 1));
+    }
+    assert_in_range(alarms, 0, TRIALS / 100);
+}
+
+static void a_slowdown_does_not_hide_in_its_own_scatter(void **state) {
+    (void)state;
+    srand48(5);
+    for (int launches = 100; launches < 3000; launches += 97) {
+        struct plot flat = {launches, .scatter = 0.005}, late = flat, end = flat, growing = flat;
+        late.step_at = 0.7, late.step = 2;
+        end.step_at = 0.9, end.step = 5;
+        growing.slope = 9;
+        assert_true(fails(plotted_run(flat, 1), plotted_run(late, 1)));
+        assert_true(fails(plotted_run(flat, 1), plotted_run(end, 1)));
+        assert_true(fails(plotted_run(growing, 1), plotted_run(growing, 1.5)));
+    }
+}
+
+static void a_long_warm_up_is_no_slowdown(void **state) {
+    (void)state;
+    srand48(6);
+    struct plot flat = {1000, .scatter = 0.005}, cold = flat;
+    cold.step_at = 0.45, cold.step = -0.5;
+    assert_false(fails(plotted_run(flat, 1), plotted_run(cold, 2)));
+}
+
+static void a_slower_run_more_never_makes_a_pass(void **state) {
+    (void)state;
+    for (int runs = 1; runs < 5; runs++) {
+        struct reading after = reading_of(2e5, 0);
+        for (int i = 0; i < runs; i++)
+            reading_merge(&after, reading_of(1.1e5, 0));
+        assert_true(time_ratio(reading_of(1e5, 0), after, RUN_NOISE, FAMILY_RISK).low > 1.05);
+        assert_true(time_ratio(reading_of(1.1e5, 0), after, RUN_NOISE, FAMILY_RISK).low < 1);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(student_limits_equal_the_tables),
@@ -109,6 +203,10 @@ int main(void) {
         cmocka_unit_test(many_kernels_keep_the_risk_and_the_power),
         cmocka_unit_test(work_that_comes_in_rounds_is_no_noise),
         cmocka_unit_test(more_runs_narrow_the_interval),
+        cmocka_unit_test(a_course_that_repeats_raises_no_alarm),
+        cmocka_unit_test(a_slowdown_does_not_hide_in_its_own_scatter),
+        cmocka_unit_test(a_long_warm_up_is_no_slowdown),
+        cmocka_unit_test(a_slower_run_more_never_makes_a_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
