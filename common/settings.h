@@ -15,7 +15,8 @@
 #define SETTING_COUNTER_BUDGET "GPUPROF_COUNTER_BUDGET"
 /* The path of a plan that says which launches to count. One measurement a line:
  *   MANGLED_NAME GRID_X GRID_Y GRID_Z BLOCK_X BLOCK_Y BLOCK_Z DYNAMIC_SHARED_BYTES ORDINALS
- * where ORDINALS is `measurements.ordinals`, such as 3,4,5. */
+ * where ORDINALS is `measurements.ordinals`, such as 3,4,5. A line with only a name says that the
+ * baseline has that kernel, so that it is not taken for one whose name has changed. */
 #define SETTING_LIKE "GPUPROF_LIKE"
 /* stalls or memory. */
 #define SETTING_SOURCE "GPUPROF_SOURCE"

@@ -45,7 +45,7 @@ struct kernel *kernel_find(const char *name, int device, const struct launch_siz
     kernel_count++;
     kernel->size = *size;
     kernel->device = device;
-    kernel->plan = plan_for(kernel, name);
+    kernel->plan = settings.like ? plan_for(kernel, name) : NULL;
     kernel->named = selection_has_kernel(name) && (!settings.like || kernel->plan);
     kernel->communicates = is_communication(name);
     kernel->refusal = SKIP_TOO_FEW_LAUNCHES;

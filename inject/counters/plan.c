@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <utlist.h>
 
+#include "common/mangled.h"
 #include "inject/spool.h"
 #include "inject/table.h"
 
@@ -16,7 +17,8 @@ struct plan_entry {
     struct variant variant;
 };
 
-static struct table lists; /* Of entries, by function name. Never changed once loaded. */
+/* Of entries, by each key of their function's name. Never changed once loaded. */
+static struct table lists[NAME_KEY_COUNT];
 
 static void append_copy(struct plan_entry **list, const struct plan_entry *entry,
                         struct kernel *kernel) {
@@ -44,10 +46,16 @@ static void read_line(char *line) {
     entry.size.dynamic_shared_bytes = next_number(&rest);
     while (entry.count < MAX_ORDINALS && rest[strspn(rest, " ,\r\n")])
         entry.ordinals[entry.count++] = next_number(&rest);
-    struct plan_entry **list = table_find(&lists, name, strlen(name))
-                                   ?: table_add(&lists, name, strlen(name), sizeof *list);
-    if (list && entry.count)
-        append_copy(list, &entry, NULL);
+    for (enum name_key kind = 0; kind < NAME_KEY_COUNT; kind++) {
+        AUTO_FREE char *key = mangled_name_key(name, kind);
+        if (!key)
+            return;
+        struct plan_entry **list = table_find(&lists[kind], key, strlen(key))
+                                       ?: table_add(&lists[kind], key, strlen(key), sizeof *list);
+        /* The instances of a template can be many, and one entry is enough to compare by. */
+        if (list && entry.count && !(kind == NAME_KEY_FUNCTION && *list))
+            append_copy(list, &entry, NULL);
+    }
 }
 
 void plan_load(const char *path) {
@@ -61,8 +69,17 @@ void plan_load(const char *path) {
         read_line(line);
 }
 
+static struct plan_entry **find_list(const char *name) {
+    struct plan_entry **list = NULL;
+    for (enum name_key kind = 0; kind < NAME_KEY_COUNT && !list; kind++) {
+        AUTO_FREE char *key = mangled_name_key(name, kind);
+        list = key ? table_find(&lists[kind], key, strlen(key)) : NULL;
+    }
+    return list;
+}
+
 struct plan_entry *plan_for(struct kernel *kernel, const char *name) {
-    struct plan_entry **list = table_find(&lists, name, strlen(name)), *own = NULL, *entry;
+    struct plan_entry **list = find_list(name), *own = NULL, *entry;
     if (!list || !*list)
         return NULL;
     LL_FOREACH (*list, entry)

@@ -278,6 +278,22 @@ class Choice(Counted):
         hurried = script.replace("sleep ms=3;", "")
         self.assertEqual(self.ordinals(self.profile(hurried, "--like", "base.json")), base)
 
+    def test_like_finds_kernels_whose_names_changed_with_the_build(self):
+        def script(*names):
+            return loop("; ".join(f"launch {name} us=50" for name in names))
+
+        private = "_ZN20_GLOBAL__N__{}1fILi{}EEEvPi".format
+        before = private("53e27bd2", 1), private("53e27bd2", 2), "_Z1kPi", "_Z1gILi16EEvPi"
+        after = private("3d5b1eff", 1), private("3d5b1eff", 2), "_Z1kPii", "_Z1gILi32EEvPi"
+        chosen = "--launch-skip", "2", "--kernel", "f<2>|^k|g<"
+        base = self.ordinals(self.profile(script(*before), *chosen))
+        self.assertEqual(self.call(GPUPROF, "baseline", "app.db", "-o", "base.json").returncode, 0)
+        new = self.ordinals(self.profile(script(*after), "--like", "base.json"))
+        self.assertEqual(len(base), 3)
+        self.assertEqual([ordinals for _, ordinals in new], [ordinals for _, ordinals in base])
+        gate = self.call(GPUPROF, "gate", "app.db", "--baseline", "base.json")
+        self.assertEqual(gate.returncode, 0, gate.stdout)
+
 
 class Unavailable(Counted):
     def test_it_traces_as_usual_and_says_once_what_to_do(self):

@@ -46,12 +46,16 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* What a kernel does follows from how its name begins. It demangles to `NAME(int*)`. */
+/* What a kernel does follows from how its name begins. It demangles to `NAME(int*)`, unless it is
+ * mangled already. */
 static CUfunction kernel_named(const char *name) {
     struct double_kernel *kernel = NAMED(struct double_kernel, name);
     flockfile(stdout); /* Any lock will do. */
     if (!kernel->name[0]) {
-        snprintf(kernel->name, sizeof kernel->name, "_Z%zu%sPi", strlen(name), name);
+        if (starts_with(name, "_Z"))
+            snprintf(kernel->name, sizeof kernel->name, "%s", name);
+        else
+            snprintf(kernel->name, sizeof kernel->name, "_Z%zu%sPi", strlen(name), name);
         kernel->uses_tensor_cores = starts_with(name, "gemm");
         kernel->action = starts_with(name, "add")     ? DOUBLE_ADD_ONE
                          : starts_with(name, "wait")  ? DOUBLE_WAIT
