@@ -1,4 +1,7 @@
 #include "reports/gate.h"
+
+#include <sys/stat.h>
+
 #include "analyzer/compare/baseline.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -33,12 +36,29 @@ static struct error *write_files(const struct arguments *arguments, const struct
     return first ?: TAKE(second);
 }
 
-static struct error *check_outputs(const struct arguments *arguments) {
-    const char *junit = argument_text(arguments, "junit");
+static bool is_baseline(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    CLEANUP(profile_destroy_at) struct profile *profile = NULL;
+    error_destroy(baseline_read(path, &profile));
+    return profile != NULL;
+}
+
+/* An output is written even after an error, as when --junit was typed for --baseline. */
+static struct error *check_output(const struct arguments *arguments, const char *option,
+                                  const char *other_output) {
+    const char *path = argument_text(arguments, option);
     const char *others[] = {argument_text(arguments, "baseline"), argument_text(arguments, "rules"),
-                            junit};
-    TRY(output_check_apart(junit, others, COUNT_OF(others) - 1));
-    return output_check_apart(argument_text(arguments, "markdown"), others, COUNT_OF(others));
+                            argument_text(arguments, other_output)};
+    TRY(output_check_apart(path, others, COUNT_OF(others)));
+    TRY(output_check_apart(path, (const char *const *)arguments->operands,
+                           arguments->operand_count));
+    if (path && is_baseline(path))
+        return error_create(
+            ERROR_INPUT, "%s is a baseline or a capture, and stays as it is: name another output",
+            path);
+    return NULL;
 }
 
 static bool is_standard_output(const char *path) {
@@ -71,7 +91,8 @@ static struct error *judge(const struct arguments *arguments, enum verdict *verd
 }
 
 static struct error *run(const struct arguments *arguments, int *status) {
-    TRY(check_outputs(arguments));
+    TRY(check_output(arguments, "junit", "markdown"));
+    TRY(check_output(arguments, "markdown", "junit"));
     enum verdict verdict = VERDICT_UNJUDGED;
     struct error *error = judge(arguments, &verdict);
     *status = verdict;

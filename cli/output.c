@@ -28,10 +28,21 @@ static struct error *open_beside(struct output *output, mode_t mode) {
     return NULL;
 }
 
+/* Of a file that need not exist. */
+static char *full_path(const char *path) {
+    const char *name = basename(path);
+    AUTO_FREE char *folder = text_format("%.*s.", (int)(name - path), path);
+    AUTO_FREE char *real = realpath(folder, NULL);
+    return text_format("%s/%s", real ?: folder, name);
+}
+
 static bool is_same_file(const char *a, const char *b) {
     struct stat left, right;
-    if (stat(a, &left) != 0 || stat(b, &right) != 0)
-        return strcmp(a, b) == 0;
+    if (stat(a, &left) != 0 || stat(b, &right) != 0) {
+        AUTO_FREE char *full_a = full_path(a);
+        AUTO_FREE char *full_b = full_path(b);
+        return strcmp(full_a, full_b) == 0;
+    }
     return S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
 }
 

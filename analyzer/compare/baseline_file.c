@@ -17,16 +17,18 @@ struct error *baseline_read(const char *path, struct profile **out) {
     return NULL;
 }
 
-static bool fits_plan(const struct profile_kernel *kernel, const char *ordinals) {
-    return ordinals && *ordinals && !ordinals[strspn(ordinals, "0123456789,")] &&
-           *kernel->mangled && !strpbrk(kernel->mangled, " \t\n\v\f\r");
+static bool fits_plan(const char *ordinals) {
+    return ordinals && *ordinals && !ordinals[strspn(ordinals, "0123456789,")];
 }
 
 static void write_plan(FILE *out, const struct profile_kernel *kernel) {
+    if (!*kernel->mangled || strpbrk(kernel->mangled, " \t\n\v\f\r"))
+        return;
+    fprintf(out, "%s\n", kernel->mangled);
     VEC_FOREACH (shape, &kernel->shapes) {
         const struct launch_key *key = &shape->key;
         VEC_FOREACH (measurement, &shape->measurements) {
-            if (!fits_plan(kernel, measurement->ordinals))
+            if (!fits_plan(measurement->ordinals))
                 continue;
             fputs(kernel->mangled, out);
             for (int i = 0; i < 6; i++)
@@ -39,6 +41,10 @@ static void write_plan(FILE *out, const struct profile_kernel *kernel) {
 struct error *baseline_plan(const char *path, char **plan) {
     CLEANUP(profile_destroy_at) struct profile *profile = NULL;
     TRY(baseline_read(path, &profile));
+    if (!profile_has_counters(profile, false) && profile_has_counters(profile, true))
+        return error_create(ERROR_INPUT,
+                            "%s has sampled counters: use --counters sampled in place of --like",
+                            path);
     size_t size;
     CLEANUP(fclose_at) FILE *out = must(open_memstream(plan, &size));
     VEC_FOREACH (kernel, &profile->kernels)

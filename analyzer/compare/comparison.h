@@ -96,3 +96,9 @@ struct culprit {
 };
 
 struct culprit comparison_culprit(const struct comparison *comparison, enum measure measure);
+
+/* The same for a name of ranges: the `suspect`, if it is found inside them, or else what has most
+ * of the total there. The culprit's site is `*site`, which the caller frees. */
+struct error *comparison_range_culprit(const struct comparison *comparison, const char *range,
+                                       enum measure measure, struct culprit suspect,
+                                       struct culprit *culprit, char **site);

@@ -61,6 +61,15 @@ char *profile_windows_differ(const struct profile *a, const struct profile *b) {
                        a->path, left, b->path, right);
 }
 
+bool profile_has_counters(const struct profile *profile, bool sampled) {
+    VEC_FOREACH (kernel, &profile->kernels)
+        VEC_FOREACH (shape, &kernel->shapes)
+            VEC_FOREACH (measurement, &shape->measurements)
+                if (!measurement->ordinals == sampled)
+                    return true;
+    return false;
+}
+
 int launch_key_compare(const void *a, const void *b) {
     const int64_t *left = a, *right = b;
     for (size_t i = 0; i < sizeof(struct launch_key) / sizeof(int64_t); i++)

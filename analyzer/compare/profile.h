@@ -89,6 +89,9 @@ void profile_merge(struct profile *profile, struct profile *other);
  * caller frees it. */
 char *profile_windows_differ(const struct profile *a, const struct profile *b);
 
+/* Whether any launch has counters that are sampled or, if not `sampled`, exact. */
+bool profile_has_counters(const struct profile *profile, bool sampled);
+
 /* Puts every list in its order. */
 void profile_sort(struct profile *profile);
 /* For `qsort`. A shape begins with its key, so the first serves for shapes too. */

@@ -169,6 +169,19 @@ static void forget_total_times(struct subject *subject) {
     subject->totals[MEASURE_KERNEL_TIME] = subject->totals[MEASURE_COPY_TIME] = (struct reading){0};
 }
 
+static void forget_transfers(struct subject *subject) {
+    static const enum measure measures[] = {MEASURE_COPIES, MEASURE_COPY_BYTES,
+                                            MEASURE_PAGEABLE_BYTES, MEASURE_MEMSETS};
+    for (size_t i = 0; i < COUNT_OF(measures); i++)
+        subject->totals[measures[i]] = (struct reading){0};
+}
+
+static void forget(struct profile *profile, void (*forget_in)(struct subject *subject)) {
+    forget_in(&profile->run);
+    VEC_FOREACH (range, &profile->ranges)
+        forget_in(range);
+}
+
 /* A server that is stopped once its window of capture has closed has not failed. */
 static bool stopped_after_window(const struct capture *capture, bool windowed) {
     return windowed &&
@@ -219,11 +232,8 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     if (set->capture->lacks_page_faults)
         profile->run.totals[MEASURE_PAGE_FAULTS] = profile->run.totals[MEASURE_MIGRATED_BYTES] =
             (struct reading){0};
-    if (lacks_many_times(profile, set->capture) || has_untimed_kernel(profile)) {
-        forget_total_times(&profile->run);
-        VEC_FOREACH (range, &profile->ranges)
-            forget_total_times(range);
-    }
+    if (lacks_many_times(profile, set->capture) || has_untimed_kernel(profile))
+        forget(profile, forget_total_times);
     profile->planned = planned != 0;
     profile->command = text_copy(set->capture->command);
     profile->window = text_copy(set->capture->window);
@@ -232,6 +242,8 @@ static struct error *read_capture(sqlite3 *db, struct profile *profile) {
     if (set->shapes.count)
         roofline_device_ceilings(set, set->shapes.items[0]->device, profile->ceilings);
     profile->flaw = describe_flaw(profile, set->capture, windowed);
+    if (kernel_set_untraced_reason(set))
+        forget(profile, forget_transfers);
     profile_sort(profile);
     return NULL;
 }

@@ -67,11 +67,19 @@ static const struct change *find_cause(const struct kernel_pair *pair, enum meas
 static void explain(const struct comparison *comparison, const struct target *target,
                     struct check *check) {
     enum measure measure = check->rule->measure;
-    if (target->pair)
+    bool has_too_much = check->verdict == VERDICT_FAIL && check->rule->kind != RULE_MIN;
+    if (target->pair) {
         check->culprit = (struct culprit){target->pair, target->pair->after->site};
-    else if (target->scope == SCOPE_RUN && check->verdict == VERDICT_FAIL &&
-             check->rule->kind != RULE_MIN)
+    } else if (has_too_much && target->scope == SCOPE_RUN) {
         check->culprit = comparison_culprit(comparison, measure);
+    } else if (has_too_much) {
+        struct culprit grown = check->rule->kind == RULE_TOLERANCE
+                                   ? comparison_culprit(comparison, measure)
+                                   : (struct culprit){0};
+        /* The verdict stands without a culprit. */
+        error_destroy(comparison_range_culprit(comparison, target->name, measure, grown,
+                                               &check->culprit, &check->range_site));
+    }
     if (check->culprit.kernel && check->verdict == VERDICT_FAIL)
         check->cause = find_cause(check->culprit.kernel, measure);
 }
@@ -99,21 +107,30 @@ static bool apply(struct gate *gate, const struct target *target, const struct r
     return true;
 }
 
-/* Why a run made with `--like` lacks a metric that the baseline has for the same shape, or NULL. */
-static const char *broken_plan(const struct kernel_pair *pair, enum measure measure) {
-    int metric = measure - MEASURE_FIRST_METRIC;
-    VEC_FOREACH (shapes, &pair->shapes) {
-        if (!shapes->before || !shapes->after || launch_key_compare(shapes->before, shapes->after))
-            continue;
-        bool had = false, has = false;
-        VEC_FOREACH (old, &shapes->before->measurements)
-            had |= old->ordinals && old->metrics[metric].runs;
-        VEC_FOREACH (now, &shapes->after->measurements)
-            has |= now->metrics[metric].runs > 0;
-        if (had && !has)
-            return shapes->after->skip_reason ?: "the run lacks counters that --like asked for";
+static bool has_exact(const struct profile_shape *shape, enum measure measure) {
+    for (size_t i = 0; shape && i < shape->measurements.count; i++) {
+        const struct profile_measurement *measurement = &shape->measurements.items[i];
+        if (measurement->ordinals && measurement->metrics[measure - MEASURE_FIRST_METRIC].runs)
+            return true;
     }
-    return NULL;
+    return false;
+}
+
+/* Why a run made with `--like` lacks a metric that the baseline has, or NULL. A shape needs it if
+ * its partner had it. Of a kernel whose shapes have no partners, any one will do. */
+static const char *broken_plan(const struct kernel_pair *pair, enum measure measure) {
+    const struct profile_shape *lacking = NULL;
+    bool kernel_had = false, kernel_has = false;
+    VEC_FOREACH (shapes, &pair->shapes) {
+        bool had = has_exact(shapes->before, measure), has = has_exact(shapes->after, measure);
+        if (had && !has)
+            lacking = lacking ?: shapes->after;
+        kernel_had |= had;
+        kernel_has |= has;
+    }
+    if (kernel_had && !kernel_has)
+        lacking = lacking ?: pair->after->shapes.items;
+    return lacking ? lacking->skip_reason ?: "the run lacks counters that --like asked for" : NULL;
 }
 
 static void apply_default(struct gate *gate, const struct target *target, const struct rule *rule) {
@@ -206,11 +223,20 @@ static struct error *judge_all(struct judge *judge) {
     return NULL;
 }
 
+/* Against another program, every total that happened to be lower would pass. */
+static const char *strangers(const struct comparison *comparison) {
+    size_t before = comparison->before->kernels.count, after = comparison->after->kernels.count;
+    return before && after && comparison->kernels.count == before + after
+               ? "the run and the baseline have no kernel in common; check its path, or make a new "
+                 "baseline"
+               : NULL;
+}
+
 struct error *gate_judge(const struct comparison *comparison, const struct rules *rules,
                          struct gate **out) {
     CLEANUP(gate_destroy_at) struct gate *gate = NEW(struct gate, 1);
     gate->comparison = comparison;
-    gate->flaw = comparison->after->flaw ?: comparison->before->flaw ?: comparison->mismatch;
+    gate->flaw = comparison->after->flaw ?: comparison->before->flaw ?: comparison->mismatch ?: strangers(comparison);
     for (const struct watch *watch = watch_table; watch < watch_table + watch_count; watch++)
         if (watch->gated && comparison->before->runs && !rules->without_defaults)
             *VEC_ADD(&gate->defaults) = (struct rule){.scope = watch->scope,
@@ -233,6 +259,8 @@ struct error *gate_judge(const struct comparison *comparison, const struct rules
 void gate_destroy(struct gate *gate) {
     if (!gate)
         return;
+    VEC_FOREACH (check, &gate->checks)
+        free(check->range_site);
     VEC_FREE(&gate->checks);
     VEC_FREE(&gate->defaults);
     free(gate);

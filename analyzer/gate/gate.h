@@ -16,6 +16,7 @@ struct check {
      * is unjudged. */
     struct change change;
     struct culprit culprit;     /* The kernel and the line at fault, if known. */
+    char *range_site;           /* Holds a range's `culprit.site`. */
     const struct change *cause; /* What else moved in that kernel, and best explains it; or NULL. */
 };
 

@@ -99,12 +99,11 @@ static struct error *find_measure(const char *name, enum scope scope, enum measu
 }
 
 static struct error *read_defaults(struct reader *reader, const char *value) {
-    static const char *const words[] = {"on", "off"};
     if (reader->scope != SCOPE_RUN)
         return error_create(ERROR_INPUT, "'defaults' belongs under [run]");
-    int index;
-    TRY(find_word("value", value, words, COUNT_OF(words), &index));
-    reader->rules->without_defaults = index;
+    reader->rules->without_defaults = strcasecmp(value, "off") == 0;
+    if (!reader->rules->without_defaults && strcasecmp(value, "on") != 0)
+        return error_create(ERROR_INPUT, "unknown value '%.80s'; write on or off", value);
     return NULL;
 }
 

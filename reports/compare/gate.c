@@ -57,6 +57,27 @@ static void add_times(struct section *section, const struct comparison *comparis
             add_time(table, pair->kernel->short_name, &pair->time);
 }
 
+static const char *coverage_advice(const struct comparison *comparison) {
+    const struct profile *before = comparison->before, *after = comparison->after;
+    if (comparison->covered_pct >= 90)
+        return "";
+    if (profile_has_counters(before, false))
+        return after->planned ? ""
+                              : " `gpuprof run --like BASELINE` counts what the baseline counted.";
+    if (!profile_has_counters(before, true))
+        return " The baseline has none.";
+    return profile_has_counters(after, true) ? ""
+                                             : " The baseline's are from `--counters sampled`.";
+}
+
+static void note_unmatched(struct section *section, const struct comparison *comparison) {
+    size_t fresh = comparison->kernels.count - comparison->before->kernels.count;
+    size_t gone = comparison->kernels.count - comparison->after->kernels.count;
+    if (fresh || gone)
+        section_add_note(section, TONE_PLAIN, "Kernels on one side only: %zu new, %zu gone.", fresh,
+                         gone);
+}
+
 static void add_verdict(struct section *section, const struct gate *gate) {
     static const char *const words[] = {"PASSED", "FAILED", "NOT JUDGED"};
     static const enum tone tones[] = {TONE_GOOD, TONE_BAD, TONE_WARNING};
@@ -77,9 +98,8 @@ static void add_verdict(struct section *section, const struct gate *gate) {
     if (!isnan(comparison->covered_pct))
         section_add_note(section, TONE_PLAIN, "Counters on both sides cover %s of kernel time.%s",
                          FORMATTED(UNIT_PERCENT, comparison->covered_pct),
-                         comparison->covered_pct < 90 && !after->planned
-                             ? " `gpuprof run --like BASELINE` counts what the baseline counted."
-                             : "");
+                         coverage_advice(comparison));
+    note_unmatched(section, comparison);
 }
 
 struct document *gate_document(const struct gate *gate) {

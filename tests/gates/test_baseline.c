@@ -99,7 +99,7 @@ static void plan_names_the_counted_launches(void **state) {
         MAKE_RUN("run.db", "_Z4copyPf", .sql = "UPDATE measurements SET ordinals = '3,4,5'");
     AUTO_FREE char *plan = NULL;
     assert_ok(baseline_plan(make_baseline(run), &plan));
-    assert_string_equal(plan, "_Z4copyPf 1024 1 1 256 1 1 0 3,4,5\n");
+    assert_string_equal(plan, "_Z4copyPf\n_Z4copyPf 1024 1 1 256 1 1 0 3,4,5\n");
 }
 
 static void a_run_counts_once(void **state) {

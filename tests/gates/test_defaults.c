@@ -134,6 +134,26 @@ static void counters_are_needed_only_after_like(void **state) {
     EXPECT(CHANGED(.without_counters = true, .sql = "INSERT INTO capture VALUES ('like', 1)"), 2,
            "kernel copy:", "cannot be judged");
     EXPECT(CHANGED(.sql = "INSERT INTO capture VALUES ('like', 1)"), 0);
+    EXPECT(CHANGED(.without_counters = true, .copy_blocks = 2048, .copy_threads = 128,
+                   .sql = "INSERT INTO capture VALUES ('like', 1)"),
+           2, "kernel copy:", "cannot be judged");
+}
+
+static void a_sampled_baseline_is_not_for_like(void **state) {
+    (void)state;
+    const char *sampled = MAKE_RUN("sampled.db", .dram_error = 2e8);
+    EXPECT_GATE(CHANGED(), sampled, NULL, 0, "cover 0%", "`--counters sampled`");
+    RUN_GPUPROF(run, "run", "--like", sampled, "-o", scratch_path("like.db"), "true");
+    assert_int_equal(run.status, 125);
+    assert_contains(run.err, "use --counters sampled");
+}
+
+static void another_program_s_baseline_never_passes(void **state) {
+    (void)state;
+    EXPECT(
+        CHANGED(.copy_launches = 5, .sql = "UPDATE functions SET name = 'f' || id, mangled = id"),
+        2, "no kernel in common");
+    EXPECT(CHANGED(.copy_name = "other()"), 0, "1 new, 1 gone");
 }
 
 static void other_launches_must_differ_by_more(void **state) {
@@ -199,9 +219,12 @@ static void an_output_never_replaces_an_input(void **state) {
     const char *out = scratch_path("both.txt");
     RUN_GPUPROF(junit, "gate", run, "--rules", rules, "--junit", scratch_path("./own.ini"));
     RUN_GPUPROF(markdown, "gate", run, "--baseline", baseline, "--markdown", baseline);
-    RUN_GPUPROF(both, "gate", run, "--rules", rules, "--junit", out, "--markdown", out);
+    RUN_GPUPROF(both, "gate", run, "--rules", rules, "--junit", out, "--markdown",
+                scratch_path("./both.txt"));
+    RUN_GPUPROF(operand, "gate", rules, "--baseline", baseline, "--junit", rules);
+    RUN_GPUPROF(mistyped, "gate", run, "--junit", baseline);
     RUN_GPUPROF(diff, "diff", baseline, run, "-o", baseline);
-    const struct outcome *outcomes[] = {&junit, &markdown, &both, &diff};
+    const struct outcome *outcomes[] = {&junit, &markdown, &both, &operand, &mistyped, &diff};
     for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
         assert_int_equal(outcomes[i]->status, 2);
         assert_contains(outcomes[i]->err, "name another output");
@@ -233,6 +256,8 @@ int main(void) {
         cmocka_unit_test(both_sides_need_the_same_window),
         cmocka_unit_test(no_kernel_is_new_without_a_baseline),
         cmocka_unit_test(counters_are_needed_only_after_like),
+        cmocka_unit_test(a_sampled_baseline_is_not_for_like),
+        cmocka_unit_test(another_program_s_baseline_never_passes),
         cmocka_unit_test(other_launches_must_differ_by_more),
         cmocka_unit_test(sampled_values_allow_for_their_error),
         cmocka_unit_test(several_runs_a_side),

@@ -64,6 +64,18 @@ static void lost_times_are_no_gain(void **state) {
         assert_string_not_equal(text_at(totals, row, "trend"), "better");
 }
 
+static void copies_that_were_not_recorded_are_no_gain(void **state) {
+    (void)state;
+    const char *untraced = "INSERT INTO capture VALUES ('source', 'memory');"
+                           "DELETE FROM transfers; DELETE FROM transfer_totals;"
+                           "DELETE FROM shape_blocks; UPDATE shape_totals SET timed_launches = 0";
+    json_auto_t *root = diff(MAKE_RUN("before.db"), MAKE_RUN("after.db", .sql = untraced));
+    json_t *totals = json_object_get(json_object_get(root, "run"), "totals");
+    assert_true(json_array_size(totals) > 0);
+    for (size_t row = 0; row < json_array_size(totals); row++)
+        assert_string_not_equal(text_at(totals, row, "trend"), "better");
+}
+
 static void every_format_warns_of_weak_evidence(void **state) {
     (void)state;
     const char *before = MAKE_RUN("before.db");
@@ -83,6 +95,7 @@ int main(void) {
         cmocka_unit_test(matches_across_shapes_and_says_what_moved),
         cmocka_unit_test(lists_new_and_vanished_kernels),
         cmocka_unit_test(lost_times_are_no_gain),
+        cmocka_unit_test(copies_that_were_not_recorded_are_no_gain),
         cmocka_unit_test(every_format_warns_of_weak_evidence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -50,6 +50,7 @@ static void mistakes_get_their_line_and_the_nearest_name(void **state) {
         {"[run]\nlaunches.max =", "not a number"},
         {"[run]\nmax_launches = 5", "'launches.max'"},
         {"[run]\ndefault = off", "the nearest is 'defaults'"},
+        {"[run]\ndefaults = no", "write on or off"},
         {"[run]\nregisters.max = 5", "no metric of a run"},
         {"[run]\nlaunches\nx.max = 1", "line 2: expected a rule"},
         {"[kernal x]", "line 1: unknown section 'kernal'; the nearest is 'kernel'"},
@@ -111,7 +112,26 @@ static void tolerances_replace_the_defaults(void **state) {
                 "[kernel copy]\ntime.tolerance = 2 us",
                 1, "1 failed", "(line 6)");
     EXPECT_GATE(slow, base, "[run]\ndefaults = off\n[range step]\nkernel_time.tolerance = 3%", 1,
-                "range step: kernel_time");
+                "range step: kernel_time", "is kernel copy, launched in main at app.cu:20");
+}
+
+static void a_range_s_failure_names_what_is_inside(void **state) {
+    (void)state;
+    const char *nested = "INSERT INTO range_paths VALUES (2, 1, 'inner');"
+                         "INSERT INTO range_totals VALUES (2, 1, 1000);"
+                         "UPDATE origins SET range_path_id = 2 WHERE id IN (2, 102, 103)";
+    const char *run = MAKE_RUN("run.db", .sql = nested);
+    EXPECT_GATE(run, NULL, "[range inner]\nkernel_time.max = 1 us", 1,
+                "kernel tiny<int>, launched in main at app.cu:21");
+    EXPECT_GATE(run, NULL, "[range step]\nkernel_time.max = 1 us\ncopies.max = 0\nsyncs.max = 0", 1,
+                "kernel copy,", "in main at app.cu:30", "in main at app.cu:31");
+    /* What grew comes before what is largest. */
+    EXPECT_GATE(run,
+                MAKE_RUN("fewer.db", .sql = "UPDATE shape_totals SET launches = 9 WHERE "
+                                            "shape_id = 2; UPDATE launch_totals SET "
+                                            "launches = 9 WHERE shape_id = 2"),
+                "[run]\ndefaults = off\n[range step]\nlaunches.tolerance = 0", 1,
+                "kernel tiny<int>");
 }
 
 static void files_as_people_save_them(void **state) {
@@ -135,6 +155,7 @@ int main(void) {
         cmocka_unit_test(limits_hold_for_runs_kernels_and_ranges),
         cmocka_unit_test(what_cannot_be_judged_does_not_pass),
         cmocka_unit_test(tolerances_replace_the_defaults),
+        cmocka_unit_test(a_range_s_failure_names_what_is_inside),
         cmocka_unit_test(files_as_people_save_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
