@@ -22,7 +22,8 @@ const struct command command_merge = {
         "Puts the ranks of a job on one clock, so that reports show imbalance, stragglers and how "
         "much communication overlaps compute.\n"
         "Runs of one command that differ in --source or --counters are reported as one run: the "
-        "least disturbed gives the times, and the others add their counters.",
+        "first of sampled, all, auto, off, stalls and memory gives the times, and the others add "
+        "their counters.",
     .examples = "gpuprof merge -o job.db rank*.db\n"
                 "gpuprof merge -o all.db app.db stalls.db memory.db",
     .options =

@@ -36,6 +36,9 @@ struct copier {
     struct recount recount;
     struct map texts; /* Equal texts have equal cells, which last until the end. */
     int64_t shift_ns;
+    /* Which of one program's inputs gave a function its stalls, or its other counts by line. */
+    struct map line_givers;
+    int64_t input_number;
 };
 
 static struct table_copy *copy_of(const struct copier *copier, const struct merged_table *table) {
@@ -99,6 +102,7 @@ void copier_destroy(struct copier *copier) {
     map_clear(&copier->recount.stream_devices);
     row_sink_release(&copier->sink);
     map_clear(&copier->texts);
+    map_clear(&copier->line_givers);
     free(copier);
 }
 
@@ -151,9 +155,21 @@ static bool share_row(struct copier *copier, struct table_copy *copy, sqlite3_st
     return added;
 }
 
+/* Counts by line are sums over a run, so those of a second run of the program must not be added. */
+static bool repeats_lines(struct copier *copier, const int64_t *cells) {
+    const struct { int64_t function, pc_offset, file, line, metric; } *row = (const void *)cells;
+    bool is_stall = row->metric != CELL_NULL &&
+                    strncmp((const char *)(intptr_t)row->metric, "stall", strlen("stall")) == 0;
+    int64_t key[] = {row->function, is_stall};
+    int64_t *giver = map_intern(&copier->line_givers, key, sizeof key, sizeof *giver, NULL);
+    *giver = *giver ?: copier->input_number;
+    return *giver != copier->input_number;
+}
+
 static struct error *copy_table(struct copier *copier, struct table_copy *copy, sqlite3 *input) {
     QUERY(rows, input, copy->select);
     int64_t cells[MAX_COLUMNS] = {0};
+    bool has_lines = strcmp(copy->table->name, "instruction_metrics") == 0;
     while (!copier->sink.failure && query_next(&rows)) {
         for (size_t i = 0; i < copy->width; i++)
             cells[i] =
@@ -161,6 +177,8 @@ static struct error *copy_table(struct copier *copier, struct table_copy *copy, 
         if (copy->table->shared_but_for && !share_row(copier, copy, rows.statement, cells))
             continue;
         if (cells[0] == CELL_NULL && (copy->has_id || copy->table->on_conflict))
+            continue;
+        if (has_lines && repeats_lines(copier, cells))
             continue;
         if (copy->has_id)
             copy->last_id = MAX(copy->last_id, cells[0]);
@@ -188,6 +206,9 @@ static struct error *clear_skip_reasons(struct copier *copier, sqlite3 *input) {
 struct error *copier_add(struct copier *copier, sqlite3 *input, enum table_part first_part,
                          int64_t shift_ns) {
     copier->shift_ns = shift_ns;
+    copier->input_number++;
+    if (first_part == PART_EVENTS)
+        map_clear(&copier->line_givers);
     struct table_copy *end = copier->tables + merged_table_count;
     for (struct table_copy *copy = copier->tables; copy < end; copy++) {
         copy->is_copied = copy->table->part >= first_part;

@@ -27,13 +27,13 @@ static void add_fact(struct merge *merge, const struct input *input, const struc
         summary_count_loss(merge->summary, loss, (uint64_t)MAX(query_int(fact, 1), 0));
     else if (strcmp(key, "rank") == 0 && input->rank != merge->inputs.items[0].rank)
         summary_set(merge->summary, key, NULL);
-    else if (!summary_get(merge->summary, key) && !input->base)
+    else if (!summary_get(merge->summary, key))
         summary_set(merge->summary, key, query_text(fact, 1));
 }
 
 static struct error *add_facts(struct merge *merge, const struct input *input, sqlite3 *db) {
     QUERY(facts, db, "SELECT key, value FROM capture");
-    while (query_next(&facts))
+    while (!input->base && query_next(&facts))
         add_fact(merge, input, &facts);
     TRY(query_finish(&facts));
 
@@ -46,7 +46,11 @@ static struct error *add_facts(struct merge *merge, const struct input *input, s
     if (query_int(&outcome, 0) != 1) {
         AUTO_FREE char *reason = text_format("in %s, %s", basename(input->path),
                                              query_text_or(&outcome, 1, "something is missing"));
-        summary_incomplete(merge->summary, reason);
+        AUTO_FREE char *notice = text_format("Some counters may be missing: %s.", reason);
+        if (input->base)
+            summary_notice(merge->summary, notice);
+        else
+            summary_incomplete(merge->summary, reason);
     }
     merge->exit_status = merge->exit_status ?: query_int_or(&outcome, 2, DB_NULL);
 
@@ -72,11 +76,33 @@ static struct error *check_same_gpus(const struct input *input, sqlite3 *db) {
     return query_finish(&base);
 }
 
+static void note_near_miss(struct merge *merge, const struct input *input) {
+    const struct input *other = inputs_near_miss(&merge->inputs, input);
+    if (!other)
+        return;
+    AUTO_FREE char *notice =
+        text_format("%s and %s are not joined as one run, since their commands differ: `%s` and "
+                    "`%s`. The events of both count.",
+                    basename(input->path), basename(other->path), input->command, other->command);
+    summary_notice(merge->summary, notice);
+}
+
+static void list_runs(struct merge *merge) {
+    AUTO_FREE char *runs = NULL;
+    size_t size;
+    FILE *out = must(open_memstream(&runs, &size));
+    VEC_FOREACH (input, &merge->inputs)
+        fputs(input->runs, out);
+    fclose(out);
+    summary_set(merge->summary, "merged_runs", must(runs));
+}
+
 static struct error *add_input(struct merge *merge, const struct input *input) {
     AUTO_CLOSE_DB sqlite3 *db = NULL;
     TRY(db_open_capture(input->path, &db));
     TRY(add_facts(merge, input, db));
     if (!input->base) {
+        note_near_miss(merge, input);
         int64_t end_ns;
         if (!__builtin_add_overflow(input->shift_ns, input->wall_ns, &end_ns))
             merge->wall_ns = MAX(merge->wall_ns, end_ns);
@@ -110,6 +136,7 @@ struct error *merge_captures(char *const *paths, size_t count, sqlite3 *db) {
     summary_set_number(merge.summary, "start_unix_ns", start_unix_ns);
     summary_set_number(merge.summary, "wall_ns", merge.wall_ns);
     summary_set_number(merge.summary, "merged_captures", (int64_t)count);
+    list_runs(&merge);
     if (merge.exit_status == DB_NULL)
         summary_set(merge.summary, "exit_status", NULL);
     else

@@ -122,12 +122,43 @@ static void modes_of_one_program_count_time_once(void **state) {
     assert_rows(db, FACT("source"), "");
 }
 
+#define LINES(function, value)                                                                     \
+    SET("source", 'memory')                                                                        \
+    "INSERT INTO instruction_metrics VALUES (" #function ", 16, 'k.cu', 4, 'sectors', " #value ")" \
+                                                                                               ";"
+
+static void another_mode_adds_neither_losses_nor_the_same_lines_again(void **state) {
+    (void)state;
+    const char *plain = "launches=50 kernels=3 counted=0";
+    MERGED(db, input("base.db", plain, RUN(1000)),
+           input("first.db", plain, RUN(2000000000) LINES(1, 7)),
+           input("second.db", plain,
+                 RUN(4000000000) LINES(1, 8) LINES(2, 9) SET("complete", 0)
+                     SET("incomplete_reason", 'cut') SET("dropped_records", 7)));
+    assert_rows(db, "SELECT value FROM source_metrics ORDER BY function_id", "7 9");
+    assert_rows(db, FACT("complete"), "1");
+    assert_rows(db, FACT("lost_records"), "0");
+    assert_rows(db, "SELECT count(*) FROM notices WHERE message LIKE '%in second.db, cut.'", "1");
+}
+
+static void modes_of_different_commands_are_told_apart(void **state) {
+    (void)state;
+    MERGED(db, input("own.db", "", RUN(1000)),
+           input("other.db", "", RUN(9000000000) LINES(1, 7) SET("command", './app')));
+    assert_rows(db, "SELECT count(*) FROM notices WHERE message LIKE '%`./app` and `app`%'", "1");
+}
+
 static void refuses_what_would_lose_or_double_data(void **state) {
     (void)state;
     const char *path = input("twice.db", "", ""), *output = scratch_path("out.db");
     RUN_GPUPROF(twice, "merge", "-o", output, path, path);
     assert_int_equal(twice.status, 2);
     assert_contains(twice.err, "counted twice");
+    const char *both = scratch_path("both.db"), *later = input("later.db", "", RUN(8e18));
+    RUN_GPUPROF(first, "merge", "--no-html", "-o", both, path, later);
+    assert_int_equal(first.status, 0);
+    RUN_GPUPROF(inside, "merge", "-o", output, both, later);
+    assert_contains(inside.err, "counted twice");
     RUN_GPUPROF(onto, "merge", "--force", "-o", path, path);
     assert_contains(onto.err, "name another output");
     RUN_GPUPROF(foreign, "merge", "-o", output, path, "/etc/passwd");
@@ -157,6 +188,8 @@ int main(void) {
         cmocka_unit_test(ranks_on_one_gpu_share_shapes_and_totals),
         cmocka_unit_test(collectives_correct_the_clock_of_another_host),
         cmocka_unit_test(modes_of_one_program_count_time_once),
+        cmocka_unit_test(another_mode_adds_neither_losses_nor_the_same_lines_again),
+        cmocka_unit_test(modes_of_different_commands_are_told_apart),
         cmocka_unit_test(refuses_what_would_lose_or_double_data),
         cmocka_unit_test(survives_absurd_values),
     };
