@@ -5,6 +5,9 @@
 /* Churn is at least this many rounds of allocating again what was just freed. */
 #define CHURN_ROUNDS 8
 
+/* Takes the program's key among the owners. */
+#define UNPROVEN_BYTES "total((unfreed_bytes - leaked_bytes) * (owner = ?))"
+
 #define X(id, key) key,
 const char *const memory_owner_keys[MEMORY_OWNER_COUNT] = {MEMORY_OWNERS(X)};
 #undef X
@@ -16,7 +19,7 @@ static enum memory_kind query_kind(const struct query *query, int column) {
 struct error *memory_totals_load(sqlite3 *db, struct memory_totals *totals) {
     QUERY(row, db,
           "SELECT total(allocations), total(leaked_blocks), total(leaked_bytes),"
-          "  total((unfreed_bytes - leaked_bytes) * (owner = ?)),"
+          " " UNPROVEN_BYTES ","
           "  (SELECT max(peak_bytes) FROM memory_spaces WHERE device IS NOT NULL),"
           "  (SELECT max(peak_bytes) FROM memory_spaces WHERE device IS NULL)"
           " FROM memory_holders",
@@ -37,12 +40,14 @@ static struct error *load_spaces(sqlite3 *db, struct memory *memory) {
     QUERY(rows, db,
           "SELECT s.id, s.device, coalesce(d.name, s.host, ''), d.memory_bytes, s.peak_bytes,"
           "  s.peak_ns, s.peak_reserved_bytes, s.pool_peak_used_bytes, s.pool_peak_reserved_bytes,"
-          "  h.allocations, h.leaked_bytes"
+          "  h.allocations, h.leaked_bytes, h.unproven_bytes"
           " FROM memory_spaces s LEFT JOIN devices d ON d.id = s.device"
           " LEFT JOIN (SELECT space_id, total(allocations) AS allocations,"
-          "   total(leaked_bytes) AS leaked_bytes FROM memory_holders GROUP BY space_id) h"
+          "   total(leaked_bytes) AS leaked_bytes, " UNPROVEN_BYTES " AS unproven_bytes"
+          "   FROM memory_holders GROUP BY space_id) h"
           "  ON h.space_id = s.id"
-          " ORDER BY s.device NULLS LAST, s.host");
+          " ORDER BY s.device NULLS LAST, s.host",
+          DB_TEXT(memory_owner_keys[OWNER_PROGRAM]));
     while (query_next(&rows))
         *VEC_ADD(&memory->spaces) = (struct memory_space){
             .id = query_int(&rows, 0),
@@ -56,6 +61,7 @@ static struct error *load_spaces(sqlite3 *db, struct memory *memory) {
             .pool_peak_reserved_bytes = query_amount(&rows, 8),
             .allocations = query_amount(&rows, 9),
             .leaked_bytes = query_amount(&rows, 10),
+            .unproven_bytes = query_amount(&rows, 11),
         };
     return query_finish(&rows);
 }
@@ -64,10 +70,16 @@ static struct error *load_holders(sqlite3 *db, struct memory *memory) {
     QUERY(rows, db,
           "SELECT h.space_id, s.device, h.kind, h.owner, h.owner_name, h.stack_id, k.site, h.api,"
           "  h.allocations, h.bytes, h.most_live, h.peak_blocks, h.peak_bytes, h.unfreed_blocks,"
-          "  h.unfreed_bytes, h.leaked_blocks, h.leaked_bytes, h.call_ns, h.exposed_ns"
+          "  h.unfreed_bytes, h.leaked_blocks, h.leaked_bytes, h.call_ns, h.exposed_ns,"
+          "  c.processes, c.calls"
           " FROM memory_holders h"
+          " LEFT JOIN (SELECT stack_id, count(DISTINCT process_id) AS processes,"
+          "   total(calls) AS calls FROM origins o JOIN threads t ON t.id = o.thread_id"
+          "   LEFT JOIN call_totals ON origin_id = o.id WHERE api_class = ? GROUP BY stack_id) c"
+          "  ON c.stack_id IS h.stack_id"
           " JOIN memory_spaces s ON s.id = h.space_id LEFT JOIN stacks k ON k.id = h.stack_id"
-          " ORDER BY h.peak_bytes DESC, h.bytes DESC, h.id");
+          " ORDER BY h.peak_bytes DESC, h.bytes DESC, h.id",
+          DB_TEXT(api_class_words[API_ALLOC]));
     while (query_next(&rows))
         *VEC_ADD(&memory->holders) = (struct memory_holder){
             .space_id = query_int(&rows, 0),
@@ -89,6 +101,8 @@ static struct error *load_holders(sqlite3 *db, struct memory *memory) {
             .leaked_bytes = query_amount(&rows, 16),
             .call_ns = query_amount(&rows, 17),
             .exposed_ns = query_amount(&rows, 18),
+            .processes = query_amount(&rows, 19),
+            .timed_calls = least(query_amount(&rows, 20), query_amount(&rows, 8)),
         };
     return query_finish(&rows);
 }
@@ -195,5 +209,6 @@ void memory_space_profile(const struct memory_space *space, int64_t *highs, size
 }
 
 bool memory_holder_churns(const struct memory_holder *holder) {
-    return holder->allocations / CHURN_ROUNDS >= most(holder->most_live, 1);
+    return (holder->allocations - holder->unfreed_blocks) / CHURN_ROUNDS >=
+           most(most(holder->most_live, holder->processes), 1);
 }

@@ -41,7 +41,7 @@ struct memory_space {
     int64_t peak_bytes, peak_ns;
     int64_t peak_reserved_bytes;
     int64_t pool_peak_used_bytes, pool_peak_reserved_bytes; /* Stream-ordered pools alone. */
-    int64_t allocations, leaked_bytes;
+    int64_t allocations, leaked_bytes, unproven_bytes;
     VEC(struct memory_point) points; /* Steps in time order; see `memory_load_usage`. */
 };
 
@@ -60,7 +60,9 @@ struct memory_holder {
     int64_t unfreed_blocks, unfreed_bytes;
     int64_t leaked_blocks, leaked_bytes; /* The unfreed that are the program's, in processes that
                                             were recorded to their end. */
-    int64_t call_ns;                     /* In the calls that allocated and freed. */
+    int64_t processes;                   /* That allocated with this stack. */
+    int64_t timed_calls;                 /* Its allocating calls inside the window of capture. */
+    int64_t call_ns;                     /* In those, and in the calls that freed. */
     int64_t exposed_ns;                  /* The part of that in which the GPU was idle. */
 };
 

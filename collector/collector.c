@@ -16,7 +16,7 @@ struct source {
     char *path;
     pid_t pid;
     bool is_helper;
-    int64_t start_unix_ns;
+    int64_t start_ns, start_unix_ns;
     struct spool_reader *reader; /* These two are NULL until it is first read. */
     struct spool *spool;
     enum spool_writer_state writer;
@@ -24,6 +24,7 @@ struct source {
 
 struct collector {
     const char *directory;
+    struct ingest_options options;
     struct ingest *ingest;
     struct map seen; /* File names. */
     VEC(struct source) sources;
@@ -36,6 +37,7 @@ struct collector *collector_create(const char *spool_directory, sqlite3 *db,
                                    const struct ingest_options *options) {
     struct collector *collector = NEW(struct collector, 1);
     collector->directory = spool_directory;
+    collector->options = *options;
     collector->ingest = ingest_create(db, options);
     return collector;
 }
@@ -94,8 +96,9 @@ static void add_source(struct collector *collector, const char *name, bool is_la
     struct error *error = open_spool(path, &reader, &process);
     if (!error) {
         map_intern(&collector->seen, name, strlen(name), 0, NULL);
-        *VEC_ADD(&collector->sources) = (struct source){
-            TAKE(path), process->pid, process->is_helper, spool_start_unix_ns(process)};
+        *VEC_ADD(&collector->sources) =
+            (struct source){TAKE(path), process->pid, process->is_helper, process->start_ns,
+                            spool_start_unix_ns(process)};
         collector->spool_count++;
     } else if (is_last_chance) {
         refuse(collector, error);
@@ -155,8 +158,12 @@ static bool read_more(struct collector *collector, struct source *source) {
 
 /* The writer is asked about before the read, so that its last records cannot be missed. */
 static bool advance(struct collector *collector, struct source *source) {
-    if (source->spool && source->writer != WRITER_GONE)
+    if (source->spool && source->writer != WRITER_GONE) {
         source->writer = spool_reader_writer(source->reader);
+        if (source->writer == WRITER_GONE && collector->options.process_gone)
+            collector->options.process_gone(collector->options.context, source->pid,
+                                            source->start_ns);
+    }
     return read_more(collector, source);
 }
 

@@ -2,6 +2,7 @@
 #include <libiberty/ansidecl.h>
 #include <libiberty/objalloc.h>
 #include <stdarg.h>
+#include <sys/param.h>
 
 #include "collector/ingest_state.h"
 #include "collector/stacks.h"
@@ -46,6 +47,7 @@ void ingest_destroy(struct ingest *ingest) {
     VEC_FREE(&ingest->origins);
     VEC_FREE(&ingest->range_totals);
     VEC_FREE(&ingest->cut_off_pids);
+    map_clear(&ingest->departures);
     objalloc_free(ingest->texts);
     free(ingest);
 }
@@ -102,7 +104,26 @@ static void explain_cut_off(struct ingest *ingest) {
 
 int64_t ingest_wall_ns(const struct ingest *ingest) {
     const char *stated = summary_get(ingest->summary, "wall_ns");
-    return stated ? strtoll(stated, NULL, 10) : ingest->last_ns;
+    return MAX(strtoll(stated ?: "0", NULL, 10), ingest->last_ns);
+}
+
+/* A process whose records stop short lived until `gpuprof run` saw it go, or else to the end. */
+static struct error *settle_ends(struct ingest *ingest) {
+    if (!summary_get(ingest->summary, "exit_status"))
+        return NULL;
+    QUERY(rows, ingest->sink.db,
+          "SELECT pid, start_ns, id FROM processes WHERE ending IS NULL OR ending = ?",
+          DB_TEXT(ending_words[ENDING_WINDOW]));
+    QUERY(update, ingest->sink.db, "UPDATE processes SET end_ns = max(end_ns, ?) WHERE id = ?");
+    int64_t wall_ns = ingest_wall_ns(ingest);
+    while (query_next(&rows)) {
+        int64_t key[] = {query_int(&rows, 0), query_int_or(&rows, 1, CELL_NULL)};
+        const int64_t *gone_ns = map_find(&ingest->departures, key, sizeof key);
+        QUERY_RUN(&update, DB_INT(gone_ns ? MIN(*gone_ns, wall_ns) : wall_ns),
+                  DB_INT(query_int(&rows, 2)));
+    }
+    TRY(query_finish(&update));
+    return query_finish(&rows);
 }
 
 /* `gpuprof run` states most of these itself. */
@@ -133,6 +154,7 @@ struct error *ingest_finish(struct ingest *ingest) {
     for (size_t i = 0; i < EXTENSION_COUNT; i++)
         ingest_extensions[i]->finish(ingest->extensions[i]);
     row_sink_flush(&ingest->sink);
+    ingest_check(ingest, settle_ends(ingest));
     describe_run(ingest);
     ingest_check(ingest, summary_write(ingest->summary, ingest->sink.db));
     ingest_check(ingest,

@@ -69,7 +69,8 @@ struct ingest {
     const char *first_command;
     int64_t last_ns;
     VEC(int32_t) cut_off_pids;
-    bool has_window; /* Some time was outside the window of capture. */
+    struct map departures; /* From a process's pid and start to when it was seen to be gone. */
+    bool has_window;       /* Some time was outside the window of capture. */
 
     struct {
 #define X(table, columns) struct rows *table;

@@ -41,6 +41,13 @@ static void start_sampler(void *context, const uint8_t uuid[16]) {
         spool_writer_notice(recording->spool, false, error->message);
 }
 
+static void note_gone(void *context, int32_t pid, int64_t start_ns) {
+    struct recording *recording = context;
+    struct record_gone record = {.pid = pid, .start_ns = start_ns, .time_ns = clock_now_ns()};
+    if (recording->spool)
+        spool_writer_put(recording->spool, RECORD_GONE, &record, sizeof record, NULL, 0);
+}
+
 static void put_number(struct spool_writer *spool, const char *key, int64_t value) {
     AUTO_FREE char *text = text_format("%" PRId64, value);
     spool_writer_fact(spool, key, text);
@@ -122,7 +129,8 @@ struct error *recording_run(const struct recording_request *request, sqlite3 *db
     *result = (struct recording_result){!error, recording.program.exit_status};
     if (error)
         return error;
-    struct ingest_options options = {.device_in_use = start_sampler, .context = &recording};
+    struct ingest_options options = {
+        .device_in_use = start_sampler, .process_gone = note_gone, .context = &recording};
     recording.collector = collector_create(request->spool_directory, db, &options);
     follow_program(&recording);
     follow_orphans(&recording);

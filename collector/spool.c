@@ -54,6 +54,13 @@ static void read_end(struct spool *spool, const void *record) {
         spool->end = end->withdrawn ? (struct record_end){0} : *end;
 }
 
+static void read_gone(struct spool *spool, const void *record) {
+    const struct record_gone *gone = record;
+    int64_t key[] = {gone->pid, spool_time(spool, gone->start_ns)};
+    *(int64_t *)map_intern(&spool->ingest->departures, key, sizeof key, sizeof(int64_t), NULL) =
+        MAX(spool_time(spool, gone->time_ns), 0);
+}
+
 static void read_fact(struct spool *spool, const void *record) {
     const char *key = ((const struct record_fact *)record)->text;
     const char *value = second_text(record, key);
@@ -124,29 +131,18 @@ static const struct record_kind {
     size_t size;
     bool has_text;
 } record_kinds[] = {
-    [RECORD_END] = FIXED(end),
-    [RECORD_FACT] = WITH_TEXT(fact),
-    [RECORD_NOTICE] = WITH_TEXT(notice),
-    [RECORD_LOSS] = FIXED(loss),
-    [RECORD_STRING] = WITH_TEXT(string),
-    [RECORD_DEVICE] = WITH_TEXT(device),
-    [RECORD_CONTEXT] = FIXED(context),
-    [RECORD_THREAD] = WITH_TEXT(thread),
-    [RECORD_MODULE] = WITH_TEXT(module),
-    [RECORD_STACK] = FIXED(stack),
-    [RECORD_RANGE_PATH] = FIXED(range_path),
-    [RECORD_ORIGIN] = FIXED(origin),
-    [RECORD_SHAPE] = FIXED(shape),
-    [RECORD_CALL] = FIXED(call),
-    [RECORD_KERNEL] = FIXED(kernel),
-    [RECORD_TRANSFER] = FIXED(transfer),
-    [RECORD_RANGE] = FIXED(range),
-    [RECORD_SPAN] = FIXED(span),
-    [RECORD_ALLOC] = FIXED(alloc),
-    [RECORD_FREE] = FIXED(free),
-    [RECORD_POOL] = FIXED(pool),
-    [RECORD_UNIFIED] = FIXED(unified),
-    [RECORD_MEASUREMENT] = FIXED(measurement),
+    [RECORD_END] = FIXED(end),           [RECORD_GONE] = FIXED(gone),
+    [RECORD_FACT] = WITH_TEXT(fact),     [RECORD_NOTICE] = WITH_TEXT(notice),
+    [RECORD_LOSS] = FIXED(loss),         [RECORD_STRING] = WITH_TEXT(string),
+    [RECORD_DEVICE] = WITH_TEXT(device), [RECORD_CONTEXT] = FIXED(context),
+    [RECORD_THREAD] = WITH_TEXT(thread), [RECORD_MODULE] = WITH_TEXT(module),
+    [RECORD_STACK] = FIXED(stack),       [RECORD_RANGE_PATH] = FIXED(range_path),
+    [RECORD_ORIGIN] = FIXED(origin),     [RECORD_SHAPE] = FIXED(shape),
+    [RECORD_CALL] = FIXED(call),         [RECORD_KERNEL] = FIXED(kernel),
+    [RECORD_TRANSFER] = FIXED(transfer), [RECORD_RANGE] = FIXED(range),
+    [RECORD_SPAN] = FIXED(span),         [RECORD_ALLOC] = FIXED(alloc),
+    [RECORD_FREE] = FIXED(free),         [RECORD_POOL] = FIXED(pool),
+    [RECORD_UNIFIED] = FIXED(unified),   [RECORD_MEASUREMENT] = FIXED(measurement),
     [RECORD_SKIP] = FIXED(skip),
 };
 

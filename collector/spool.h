@@ -10,6 +10,8 @@ struct ingest_options {
     const char *sysroot; /* Where to look for the binaries first. May be NULL. */
     /* May be NULL. Called once for each GPU, when a process first makes a context on it. */
     void (*device_in_use)(void *context, const uint8_t uuid[16]);
+    /* May be NULL. Called when a process is first seen to have let go of its spool. */
+    void (*process_gone)(void *context, int32_t pid, int64_t start_ns);
     void *context;
 };
 

@@ -46,6 +46,7 @@ enum record_type {
     RECORD_MEASUREMENT,
     RECORD_SKIP,
     RECORD_CONTEXT,
+    RECORD_GONE,
     RECORD_FIRST_SOURCE = 64,  /* 64 to 95: record_source.h */
     RECORD_FIRST_SAMPLER = 96, /* 96 to 127: record_sampler.h */
 };
@@ -73,6 +74,15 @@ struct record_end {
     struct record_header header;
     uint16_t ending; /* enum ending */
     uint16_t withdrawn;
+    int64_t time_ns;
+};
+
+/* From `gpuprof run`: when it saw that a process had let go of its spool. One that is killed holds
+ * its memory until then, however long ago its last record was. */
+struct record_gone {
+    struct record_header header;
+    int32_t pid;
+    int64_t start_ns; /* As in its `record_process`. */
     int64_t time_ns;
 };
 

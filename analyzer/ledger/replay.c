@@ -18,6 +18,8 @@ struct process {
 /* The mean of an origin's calls. */
 struct call_cost {
     double call_ns, exposed_ns;
+    /* Not yet charged to a block. Outside the window of capture, blocks have no calls. */
+    int64_t calls;
 };
 
 struct replay {
@@ -86,26 +88,28 @@ static struct error *load_processes(struct replay *replay) {
  * as under `--source memory`, that is unknown. */
 static struct error *load_costs(struct replay *replay) {
     replay->costs = NEW(struct call_cost, replay->actors.origin_count);
-    QUERY(rows, replay->db,
-          "WITH work AS ("
-          "  SELECT process_id, total(total_ns) AS work_ns FROM ("
-          "    SELECT origin_id, total_ns FROM launch_totals"
-          "    UNION ALL SELECT origin_id, total_ns FROM transfer_totals)"
-          "  JOIN origins o ON o.id = origin_id JOIN threads t ON t.id = o.thread_id"
-          "  GROUP BY process_id)"
-          " SELECT c.origin_id, 1.0 * c.total_ns / c.calls,"
-          "  1.0 * iif(work_ns IS NULL, c.total_ns, x.exposed_ns * (work_ns > 0)) / c.calls"
-          " FROM call_totals c JOIN origins o ON o.id = c.origin_id"
-          " JOIN threads t ON t.id = o.thread_id LEFT JOIN work USING (process_id)"
-          " LEFT JOIN (SELECT origin_id, max(exposed_ns) AS exposed_ns FROM origin_times"
-          "  WHERE exposed_ns GROUP BY origin_id) x ON x.origin_id = c.origin_id"
-          " WHERE o.api_class IN (?, ?)",
-          DB_TEXT(api_class_words[API_ALLOC]), DB_TEXT(api_class_words[API_FREE]));
+    QUERY(
+        rows, replay->db,
+        "WITH work AS ("
+        "  SELECT process_id, total(total_ns) AS work_ns FROM ("
+        "    SELECT origin_id, total_ns FROM launch_totals"
+        "    UNION ALL SELECT origin_id, total_ns FROM transfer_totals)"
+        "  JOIN origins o ON o.id = origin_id JOIN threads t ON t.id = o.thread_id"
+        "  GROUP BY process_id)"
+        " SELECT c.origin_id, 1.0 * c.total_ns / c.calls,"
+        "  1.0 * iif(work_ns IS NULL, c.total_ns, x.exposed_ns * (work_ns > 0)) / c.calls, c.calls"
+        " FROM call_totals c JOIN origins o ON o.id = c.origin_id"
+        " JOIN threads t ON t.id = o.thread_id LEFT JOIN work USING (process_id)"
+        " LEFT JOIN (SELECT origin_id, max(exposed_ns) AS exposed_ns FROM origin_times"
+        "  WHERE exposed_ns GROUP BY origin_id) x ON x.origin_id = c.origin_id"
+        " WHERE o.api_class IN (?, ?)",
+        DB_TEXT(api_class_words[API_ALLOC]), DB_TEXT(api_class_words[API_FREE]));
     while (query_next(&rows)) {
         int64_t origin = actor_index(query_int(&rows, 0), replay->actors.origin_count);
         if (origin)
             replay->costs[origin] =
-                (struct call_cost){fmax(query_real(&rows, 1), 0), fmax(query_real(&rows, 2), 0)};
+                (struct call_cost){fmax(query_real(&rows, 1), 0), fmax(query_real(&rows, 2), 0),
+                                   query_amount(&rows, 3)};
     }
     return query_finish(&rows);
 }
@@ -133,7 +137,10 @@ static void hold(struct holding *holding, int64_t bytes) {
 }
 
 static void charge(const struct replay *replay, struct account *account, int64_t origin) {
-    const struct call_cost *cost = &replay->costs[actor_index(origin, replay->actors.origin_count)];
+    struct call_cost *cost = &replay->costs[actor_index(origin, replay->actors.origin_count)];
+    if (!cost->calls)
+        return;
+    cost->calls--;
     account->call_ns += cost->call_ns;
     account->exposed_ns += cost->exposed_ns;
 }

@@ -48,9 +48,9 @@ static char *churn_fix(const struct memory_holder *holder) {
 
 struct error *rule_allocation_in_loop(struct inquiry *inquiry) {
     VEC_FOREACH (holder, &inquiry->memory.holders) {
-        if (!memory_holder_churns(holder))
+        if (!memory_holder_churns(holder) || !holder->timed_calls)
             continue;
-        double repeats = holder->allocations - holder->most_live;
+        double rounds = holder->timed_calls, repeats = rounds - holder->most_live;
         inquiry_raise(inquiry,
                       (struct candidate){
                           .device = holder->device,
@@ -58,12 +58,12 @@ struct error *rule_allocation_in_loop(struct inquiry *inquiry) {
                           .site = text_copy(holder->site),
                           .stack_id = holder->stack_id,
                           .stake_ns = holder->exposed_ns,
-                          .saving_ns = repeats * ((double)holder->exposed_ns / holder->allocations -
-                                                  2 * TRACING_NS),
+                          .saving_ns = inquiry_cap_idle(
+                              inquiry, repeats * (holder->exposed_ns / rounds - 2 * TRACING_NS)),
                           .evidence = text_format("It allocates and frees %s times, with at most "
                                                   "%s live at once, and the GPU idles "
                                                   "for %s in those calls.",
-                                                  FORMATTED(UNIT_COUNT, holder->allocations),
+                                                  FORMATTED(UNIT_COUNT, rounds),
                                                   FORMATTED(UNIT_COUNT, holder->most_live),
                                                   FORMATTED(UNIT_NS, holder->exposed_ns)),
                           .fix = churn_fix(holder),

@@ -58,7 +58,8 @@ struct error *rule_needless_sync(struct inquiry *inquiry) {
     IDLE_SITES(rows, inquiry, IDLE_SYNC, api_class_words[API_SYNC]);
     for (struct idle_site idle; next_site(&rows, &idle);) {
         struct candidate candidate = candidate_at(&idle);
-        candidate.saving_ns = fmin(idle.waited_ns, idle.idle_ns - idle.gaps * TRACING_NS);
+        candidate.saving_ns =
+            inquiry_cap_idle(inquiry, fmin(idle.waited_ns, idle.idle_ns - idle.gaps * TRACING_NS));
         candidate.evidence = text_format(
             "The host waits here %s times, copies nothing back, and launches again; each time the "
             "GPU idles for %s.",
@@ -76,7 +77,8 @@ struct error *rule_needless_sync(struct inquiry *inquiry) {
 static void raise_launches(struct inquiry *inquiry, struct candidate candidate, double gaps,
                            size_t sites) {
     AUTO_FREE char *others = sites > 1 ? text_format(" from %zu lines", sites) : NULL;
-    candidate.saving_ns = candidate.stake_ns - gaps * (TRACING_NS + GRAPH_GAP_NS);
+    candidate.saving_ns =
+        inquiry_cap_idle(inquiry, candidate.stake_ns - gaps * (TRACING_NS + GRAPH_GAP_NS));
     candidate.evidence = text_format(
         "Kernels end before the host has launched the next: the GPU waits %s on average for each "
         "of %s launches%s.",
@@ -110,7 +112,7 @@ struct error *rule_gpu_idle(struct inquiry *inquiry) {
          */
         bool can_hide = idle.waited_ns >= idle.idle_ns / 4;
         struct candidate candidate = candidate_at(&idle);
-        candidate.saving_ns = can_hide ? idle.waited_ns : idle.idle_ns;
+        candidate.saving_ns = inquiry_cap_idle(inquiry, can_hide ? idle.waited_ns : idle.idle_ns);
         candidate.evidence = text_format(
             "The GPU has nothing to do for %s while the host works before this call, %s times.",
             FORMATTED(UNIT_NS, idle.idle_ns / idle.gaps), FORMATTED(UNIT_COUNT, idle.gaps));

@@ -31,3 +31,10 @@ const struct time_split *inquiry_split(const struct inquiry *inquiry, int device
             return split;
     return &unused;
 }
+
+double inquiry_cap_idle(const struct inquiry *inquiry, double saving_ns) {
+    VEC_FOREACH (split, &inquiry->timeline.devices)
+        saving_ns = fmin(saving_ns,
+                         (double)(split->wall_ns - split->part_ns[TIME_PROFILER] - split->busy_ns));
+    return saving_ns;
+}

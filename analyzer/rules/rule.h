@@ -106,6 +106,9 @@ RUN_RULES(X)
 void inquiry_raise(struct inquiry *inquiry, struct candidate candidate);
 /* Never NULL: a device that did no work has a split of zeros. */
 const struct time_split *inquiry_split(const struct inquiry *inquiry, int device);
+/* A saving of idle time, cut to what the busiest GPU has: the run cannot end before that one does.
+ */
+double inquiry_cap_idle(const struct inquiry *inquiry, double saving_ns);
 
 /* Runs the kernel rules over every kernel that holds enough GPU time. */
 struct error *inquiry_judge_kernels(struct inquiry *inquiry);

@@ -18,7 +18,7 @@
 #define ORPHANS_NOTICE "The driver dropped records of GPU page faults"
 
 struct running_kernel {
-    int64_t id, device, stack, start_ns, end_ns;
+    int64_t id, device, stack, start_ns, end_ns, shape_id;
 };
 
 struct process {
@@ -120,6 +120,7 @@ static void settle(struct faults *faults, struct process *process, const struct 
         }
         faults->last_id = row->id;
         event.launch_id = kernel->id;
+        event.shape_id = kernel->shape_id;
         event.stack = kernel->stack;
         event.stall_ns = kernel_stall_ns(faults, process, row, kernel);
     }
@@ -172,8 +173,8 @@ void faults_add_kernel(struct faults *faults, const struct event_row *launch) {
     const struct stream *stream = actors_stream(faults->actors, launch->owner);
     struct process *process = &faults->processes[stream->process];
     *VEC_ADD(&process->kernels) = (struct running_kernel){
-        launch->id, stream->device, actors_origin(faults->actors, launch->origin)->stack,
-        launch->start_ns, launch->end_ns};
+        launch->id,       stream->device, actors_origin(faults->actors, launch->origin)->stack,
+        launch->start_ns, launch->end_ns, launch->work.shape_id};
     settle_strays(faults, process);
 
     size_t kept = 0;

@@ -16,13 +16,14 @@
 
 struct toucher {
     enum unified_event event;
-    int64_t stack, launch_id, faults, write_faults, stall_ns;
+    int64_t stack, launch_id, shape_id, faults, write_faults, stall_ns;
 };
 
 struct block {
     int64_t id, address, bytes, first_ns, last_ns;
     struct unified_traffic traffic;
     VEC(struct toucher) touchers;
+    size_t latest; /* Of those. */
     int64_t page_bytes;
     uint8_t *moves; /* For each page, how often it moved unasked, until that shows a bounce. */
     UT_hash_handle hh;
@@ -141,31 +142,36 @@ static void move_pages(struct block *block, const struct event_row *row,
     }
 }
 
-static struct toucher *find_toucher(struct block *block, enum unified_event side, int64_t stack,
-                                    int64_t launch_id) {
-    VEC_FOREACH (toucher, &block->touchers)
-        if (toucher->event == side && toucher->stack == stack)
+/* The kernels of a graph, or of a dispatching line, share a stack. A loop comes back to them in
+ * turn, so the search goes on from the latest. */
+static struct toucher *find_toucher(struct block *block, struct toucher wanted) {
+    for (size_t i = 0; i < block->touchers.count; i++) {
+        struct toucher *toucher = &block->touchers.items[block->latest];
+        if (toucher->event == wanted.event && toucher->stack == wanted.stack &&
+            toucher->shape_id == wanted.shape_id)
             return toucher;
+        block->latest = (block->latest + 1) % block->touchers.count;
+    }
+    block->latest = block->touchers.count;
     struct toucher *toucher = VEC_ADD(&block->touchers);
-    *toucher = (struct toucher){side, stack, launch_id};
+    *toucher = wanted;
     return toucher;
 }
 
 static void touch(struct block *block, const struct traffic_event *event) {
     const struct event_row *row = event->row;
+    struct toucher wanted = {row->unified.event, event->stack, event->launch_id, event->shape_id};
     if (row->unified.event == UNIFIED_CPU_FAULT || row->unified.event == UNIFIED_GPU_FAULT) {
-        struct toucher *toucher =
-            find_toucher(block, row->unified.event, event->stack, event->launch_id);
+        struct toucher *toucher = find_toucher(block, wanted);
         amount_add(&toucher->faults, row->unified.value);
         amount_add(&toucher->write_faults, row->unified.is_write ? row->unified.value : 0);
         amount_add(&toucher->stall_ns, event->stall_ns);
     } else if (event->stall_ns) {
-        amount_add(
-            &find_toucher(block, UNIFIED_GPU_FAULT, event->stack, event->launch_id)->stall_ns,
-            event->stall_ns);
+        wanted.event = UNIFIED_GPU_FAULT;
+        amount_add(&find_toucher(block, wanted)->stall_ns, event->stall_ns);
     } else if (event->host_stall_ns) {
-        amount_add(&find_toucher(block, UNIFIED_CPU_FAULT, event->host_stack, 0)->stall_ns,
-                   event->host_stall_ns);
+        wanted = (struct toucher){UNIFIED_CPU_FAULT, event->host_stack};
+        amount_add(&find_toucher(block, wanted)->stall_ns, event->host_stall_ns);
     }
 }
 

@@ -5,8 +5,8 @@
 
 struct traffic_event {
     const struct event_row *row;
-    int64_t launch_id; /* The kernel that was running, or 0. */
-    int64_t stack;     /* That kernel's launch, or the CPU's access. */
+    int64_t launch_id, shape_id; /* Of the kernel that was running, or 0. */
+    int64_t stack;               /* That kernel's launch, or the CPU's access. */
     int64_t stall_ns, host_stall_ns;
     int64_t host_stack; /* The access that a move to the host stalled. */
 };

@@ -18,7 +18,7 @@ CREATE TABLE processes(
   id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, host TEXT, rank INTEGER, command TEXT,
   start_ns INTEGER,
   cuda_start_ns INTEGER, -- its first use of CUDA or NVTX
-  end_ns INTEGER,
+  end_ns INTEGER,        -- if it was cut off and `gpuprof run` was not there, its last record
   ending TEXT            -- NULL if it was cut off
 );
 

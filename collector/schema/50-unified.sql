@@ -12,7 +12,7 @@ CREATE TABLE unified_traffic(
   eviction_bytes INTEGER, access_counter_bytes INTEGER
 );
 
--- The lines that faulted on an allocation.
+-- The lines that faulted on an allocation, once for each kernel shape.
 CREATE TABLE unified_touchers(
   block_id INTEGER, event TEXT, stack_id INTEGER,
   launch_id INTEGER, -- the first that faulted, for GPU faults

@@ -1,6 +1,7 @@
 /* Memory use, its peak and holders, what was never freed, churn, and failed allocations. */
 #include "analyzer/memory.h"
 #include "analyzer/amount.h"
+#include "reports/kernel_cells.h"
 #include "reports/sections.h"
 
 #define DEVICE_COLUMN \
@@ -19,6 +20,11 @@ static struct cell cell_device(int device) {
     return cell;
 }
 
+static struct cell cell_leaked(double amount, bool has_unproven) {
+    return cell_sum(
+        amount, has_unproven ? "not all of the run was recorded, so it may have been freed" : NULL);
+}
+
 static void add_holder(struct table *table, const struct memory_holder *holder) {
     const char *owner = memory_owner_keys[holder->owner];
     AUTO_FREE char *named =
@@ -33,9 +39,10 @@ static void add_totals(struct section *section, const struct memory_totals *tota
     section_add_fact(section, "host_peak_bytes", NULL, UNIT_BYTES,
                      cell_number(totals->host_peak_bytes));
     section_add_fact(section, "allocations", NULL, UNIT_COUNT, cell_number(totals->allocations));
-    section_add_fact(section, "leaked_bytes", NULL, UNIT_BYTES, cell_number(totals->leaked_bytes));
+    section_add_fact(section, "leaked_bytes", NULL, UNIT_BYTES,
+                     cell_leaked(totals->leaked_bytes, totals->unproven_bytes));
     section_add_fact(section, "leaked_blocks", NULL, UNIT_COUNT,
-                     cell_number(totals->leaked_blocks));
+                     cell_leaked(totals->leaked_blocks, totals->unproven_bytes));
     section_add_fact(section, "unproven_bytes", NULL, UNIT_BYTES,
                      cell_number(totals->unproven_bytes));
 }
@@ -78,7 +85,7 @@ static void add_spaces(const struct report *report, struct section *section,
                       cell_number(space->peak_reserved_bytes),
                       cell_number(space->pool_peak_used_bytes),
                       cell_number(space->pool_peak_reserved_bytes),
-                      cell_with_tone(cell_number(space->leaked_bytes),
+                      cell_with_tone(cell_leaked(space->leaked_bytes, space->unproven_bytes),
                                      space->leaked_bytes ? TONE_BAD : TONE_PLAIN),
                       cell_number(space->allocations), cell_number(space->capacity_bytes ?: NAN),
                       cell_text(line));
@@ -134,9 +141,7 @@ static void add_unfreed(const struct report *report, struct section *section,
             continue;
         bool unproven = holder->owner == OWNER_PROGRAM && !holder->leaked_blocks;
         TABLE_ADD_ROW(table, cell_number(holder->unfreed_bytes),
-                      unproven
-                          ? cell_missing("the capture is incomplete, so it may have been freed")
-                          : cell_number(holder->leaked_bytes),
+                      cell_leaked(holder->leaked_bytes, unproven),
                       cell_number(holder->unfreed_blocks));
         add_holder(table, holder);
     }

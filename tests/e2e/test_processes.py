@@ -127,3 +127,16 @@ class Slurm(Case):
     def test_the_rank_names_the_file(self):
         self.call(*self.launcher(output="r%r.db"), APP, *steps("launch k; sync"), SLURM_PROCID=5)
         self.assertEqual(Capture(self.work / "r5.db").column("SELECT rank FROM kernels"), [5])
+
+
+class KilledWorkers(Case):
+    def test_one_holds_its_memory_until_it_dies_and_no_longer(self):
+        capture = self.profile(
+            """fork detach=1; alloc a bytes=9000; sleep ms=1500; exit how=signal status=15; end;
+               sleep ms=700; fork; alloc b bytes=500; free b; end;
+               sleep ms=2000; fork; alloc c bytes=700; free c; end""",
+            complete=0,
+        )
+        self.assertEqual(capture.value("SELECT max(peak_bytes) FROM memory_spaces"), 9500)
+        report = self.call(GPUPROF, "report", "app.db", "-s", "memory", "-f", "csv")
+        self.assertRegex(report.stdout, r"\nleaked_bytes,,.*may have been freed")

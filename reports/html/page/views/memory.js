@@ -221,9 +221,9 @@ export function memoryView(report, context) {
       ["Allocations", format(memory.allocations, "count")],
       [
         term("leak", "Leaked"),
-        format(memory.leaked_bytes, "bytes"),
+        format(memory.leaked_bytes || (memory.unproven_bytes ? null : 0), "bytes"),
         memory.unproven_bytes
-          ? `${format(memory.unproven_bytes, "bytes")} more was live when recording stopped`
+          ? `${format(memory.unproven_bytes, "bytes")} ${memory.leaked_bytes ? "more " : ""}was live when recording stopped`
           : memory.leaked_blocks > 0 && counted(memory.leaked_blocks, "block"),
       ],
     ]),
