@@ -1,6 +1,7 @@
 /* Hands the work of nested ranges up to those around them, and adds it up by name. */
 #include "analyzer/amount.h"
 #include "analyzer/ranges.h"
+#include "analyzer/sweep/held.h"
 
 /* The tree is an array in the order of path ids, where parents come before their children. Links
  * are places in it, and place 0 is a root above all. */
@@ -9,6 +10,7 @@ struct branch {
     struct range_work work;
     uint32_t parent, first_child, next_sibling;
     uint32_t name; /* A number that namesakes share, once their total is being made. */
+    bool is_seen;  /* It, or one inside it, came inside the window of capture. */
 };
 
 struct tree {
@@ -60,20 +62,49 @@ static int least_gpu_time_first(const void *left, const void *right) {
                ?: ORDER(b, a);
 }
 
+static bool calls_cuda(const struct range_work *work) {
+#define X(column) || work->column
+    return false RANGE_LAUNCHED(X);
+#undef X
+}
+
 static void link_branches(struct tree *tree) {
     struct branch *branches = tree->branches.items;
     size_t count = tree->branches.count - 1;
     AUTO_FREE struct branch **order = NEW(struct branch *, count);
     for (size_t at = count; at > 0; at--) {
         add_launched(&branches[branches[at].parent].work, &branches[at].work);
+        branches[at].is_seen |= branches[at].work.ranges || calls_cuda(&branches[at].work);
+        branches[branches[at].parent].is_seen |= branches[at].is_seen;
         order[at - 1] = &branches[at];
     }
     qsort(order, count, sizeof *order, least_gpu_time_first);
     for (size_t i = 0; i < count; i++) {
+        if (!order[i]->is_seen)
+            continue;
         struct branch *parent = &branches[order[i]->parent];
         order[i]->next_sibling = parent->first_child;
         parent->first_child = order[i] - branches;
     }
+}
+
+/* Counting holds up only those who call CUDA, or wait for one who does. */
+static struct error *take_off_held_time(sqlite3 *db, struct tree *tree) {
+    CLEANUP(held_destroy_at) struct held *callers = NULL;
+    CLEANUP(held_destroy_at) struct held *others = NULL;
+    TRY(held_load(db, true, &callers));
+    TRY(held_load(db, false, &others));
+    QUERY(rows, db,
+          "SELECT path_id, process_id, start_ns, duration_ns"
+          " FROM range_spans CROSS JOIN threads t ON t.id = thread_id");
+    while (query_next(&rows)) {
+        struct range_work *work = &find_branch(tree, query_int(&rows, 0))->work;
+        int64_t start_ns = query_amount(&rows, 2);
+        amount_add(&work->host_ns,
+                   -held_ns(calls_cuda(work) ? callers : others, query_int(&rows, 1), start_ns,
+                            start_ns + query_amount(&rows, 3)));
+    }
+    return query_finish(&rows);
 }
 
 #define PARAMETER(column) ", ?"
@@ -148,6 +179,7 @@ struct error *ranges_derive(sqlite3 *db) {
     CLEANUP(tree_clear) struct tree tree = {0};
     TRY(read_branches(db, &tree));
     link_branches(&tree);
+    TRY(take_off_held_time(db, &tree));
     TRY(store_nodes(db, &tree));
     return store_totals(db, &tree);
 }

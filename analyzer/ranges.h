@@ -10,10 +10,10 @@
     X(kernel_ns) X(copies) X(copy_bytes) X(copy_ns) X(memsets) X(memset_ns) X(syncs) X(allocations)
 
 /* In the order of the tables' columns. */
-#define RANGE_WORK(X)                                                                         \
-    X(ranges)      /* How often it was opened. */                                             \
-    X(host_ns)     /* The sum of its durations on the host. */                                \
-    X(gpu_span_ns) /* The sum of the times from its first GPU work to the end of its last. */ \
+#define RANGE_WORK(X)                                                                            \
+    X(ranges)      /* How often it was opened. */                                                \
+    X(host_ns)     /* Its durations on the host, less what gpuprof held up or did not record. */ \
+    X(gpu_span_ns) /* Likewise, from its first GPU work to the end of its last. */               \
     RANGE_LAUNCHED(X)
 
 struct range_work {

@@ -10,6 +10,22 @@
 /* A host that is back this soon, against the length of the work, was waiting by polling. */
 #define POLLING_RATIO 100
 
+void lane_clear(struct lane *lane) {
+    VEC_FREE(&lane->blind_spells);
+}
+
+void lane_add_window(struct lane *lane, int64_t start_ns, int64_t end_ns) {
+    if (!lane->blind_spells.count)
+        *VEC_ADD(&lane->blind_spells) = (struct blind_spell){0, AMOUNT_MAX};
+    struct blind_spell *last = &lane->blind_spells.items[lane->blind_spells.count - 1];
+    if (start_ns <= last->start_ns) {
+        last->start_ns = most(last->start_ns, end_ns);
+    } else if (end_ns > start_ns) {
+        last->end_ns = start_ns;
+        *VEC_ADD(&lane->blind_spells) = (struct blind_spell){end_ns, AMOUNT_MAX};
+    }
+}
+
 static void spend_busy(struct lane *lane, int64_t until_ns) {
     bool kernel = lane->kernels.until_ns > lane->now_ns;
     bool copy = lane->copies.until_ns > lane->now_ns;
@@ -58,12 +74,24 @@ static int64_t busy_until(const struct lane *lane) {
     return most(lane->kernels.until_ns, lane->copies.until_ns);
 }
 
+/* Returns when the next begins. */
+static int64_t begin_blind_spells(struct lane *lane) {
+    for (; lane->next_spell < lane->blind_spells.count; lane->next_spell++) {
+        const struct blind_spell *spell = &lane->blind_spells.items[lane->next_spell];
+        if (spell->start_ns > lane->now_ns)
+            return spell->start_ns;
+        lane->activities[ACTIVITY_NOT_RECORDING].until_ns = spell->end_ns;
+    }
+    return INT64_MAX;
+}
+
 static void advance(struct lane *lane, int64_t time_ns) {
     while (lane->now_ns < time_ns) {
+        int64_t until_ns = least(time_ns, begin_blind_spells(lane));
         if (busy_until(lane) > lane->now_ns)
-            spend_busy(lane, time_ns);
+            spend_busy(lane, until_ns);
         else
-            spend_idle(lane, time_ns);
+            spend_idle(lane, until_ns);
     }
 }
 
@@ -127,8 +155,11 @@ static void explain(const struct lane *lane, const struct event_row *next, int64
     } else if (longest_ns == host_ns) {
         out->cause = IDLE_HOST;
     } else if (gap->waited_ns) {
+        /* Before results are copied back, the host would have to wait in any case. */
+        int64_t waiter =
+            next->work.direction == DIRECTION_DTOH ? next->origin : gap->origins[ACTIVITY_WAIT];
         out->cause = IDLE_SYNC;
-        out->origin = most(lane->guarded_origin ?: gap->origins[ACTIVITY_WAIT], 0);
+        out->origin = most(lane->guarded_origin ?: waiter, 0);
     } else {
         out->cause = IDLE_LAUNCH;
     }

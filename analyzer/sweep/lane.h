@@ -33,6 +33,10 @@ struct open_gap {
     int64_t waited_ns;               /* The length of the longest wait that reached into it. */
 };
 
+struct blind_spell {
+    int64_t start_ns, end_ns;
+};
+
 struct lane {
     struct time_split split;
     struct blame *blame; /* NULL for a lane of several GPUs. */
@@ -49,11 +53,19 @@ struct lane {
      */
     int64_t guarded_origin;
     int64_t upload_origin; /* The latest upload since the latest kernel. */
+    /* When none of its processes was recording, in order. Empty without a window. */
+    VEC(struct blind_spell) blind_spells;
+    size_t next_spell;
     int64_t kernel_count, last_kernel_ns;
 };
 
 #define READ_BY_FAULT (-1)
 
+void lane_clear(struct lane *lane);
+
+/* A time in which one of its processes was recording. If it is told of any, it takes all other time
+ * to be outside the window. Give these first, in order of their start. */
+void lane_add_window(struct lane *lane, int64_t start_ns, int64_t end_ns);
 void lane_add_activity(struct lane *lane, enum activity activity, int64_t start_ns, int64_t end_ns,
                        int64_t origin);
 /* `interpreted` says that the work was launched from Python. */

@@ -3,24 +3,27 @@
 #include "analyzer/amount.h"
 #include "analyzer/heap.h"
 #include "analyzer/ranges.h"
+#include "analyzer/sweep/held.h"
 
 struct open_range {
     struct open_range *next; /* Of the same path, on another thread. */
     int64_t id, thread, path;
     int64_t gpu_start_ns, gpu_end_ns;
+    int64_t held_work_ns; /* Of its work, what ran while the host was held. */
 };
 
 struct projection {
     sqlite3 *db;
     const struct actors *actors;
+    struct held *held;
     struct open_range **open; /* By path, the latest first. */
     int64_t *gpu_span_ns;     /* By path. */
     heap ends;
     struct query insert;
 };
 
-struct projection *projection_create(sqlite3 *db, const struct actors *actors) {
-    struct projection *projection = NEW(struct projection, 1);
+struct error *projection_create(sqlite3 *db, const struct actors *actors, struct projection **out) {
+    struct projection *projection = *out = NEW(struct projection, 1);
     *projection = (struct projection){
         .db = db,
         .actors = actors,
@@ -28,7 +31,7 @@ struct projection *projection_create(sqlite3 *db, const struct actors *actors) {
         .gpu_span_ns = NEW(int64_t, actors->path_count),
         .insert = query_prepare(db, "INSERT INTO range_projections VALUES (?, ?, ?)", DB_VALUES()),
     };
-    return projection;
+    return held_load(db, true, &projection->held);
 }
 
 void projection_destroy(struct projection *projection) {
@@ -38,9 +41,17 @@ void projection_destroy(struct projection *projection) {
         free(entry->item);
     VEC_FREE(&projection->ends);
     query_release(&projection->insert);
+    held_destroy(projection->held);
     free(projection->open);
     free(projection->gpu_span_ns);
     free(projection);
+}
+
+/* Less the time in which the GPU waited for gpuprof. */
+static int64_t own_span_ns(const struct projection *projection, const struct open_range *range) {
+    int64_t held = held_ns(projection->held, projection->actors->thread_processes[range->thread],
+                           range->gpu_start_ns, range->gpu_end_ns);
+    return range->gpu_end_ns - range->gpu_start_ns - most(held - range->held_work_ns, 0);
 }
 
 static void close_before(struct projection *projection, int64_t time_ns) {
@@ -52,7 +63,7 @@ static void close_before(struct projection *projection, int64_t time_ns) {
         *link = range->next;
         if (range->gpu_start_ns > range->gpu_end_ns)
             continue;
-        amount_add(&projection->gpu_span_ns[range->path], range->gpu_end_ns - range->gpu_start_ns);
+        amount_add(&projection->gpu_span_ns[range->path], own_span_ns(projection, range));
         QUERY_RUN(&projection->insert, DB_INT(range->id), DB_INT(range->gpu_start_ns),
                   DB_INT(range->gpu_end_ns));
     }
@@ -88,12 +99,16 @@ static struct open_range *find_open(const struct projection *projection, int64_t
 void projection_add_call(struct projection *projection, const struct event_row *work) {
     const struct origin *origin = actors_origin(projection->actors, work->origin);
     close_before(projection, work->work.call_start_ns);
+    int64_t held = origin->range_path
+                       ? held_ns(projection->held, origin->process, work->start_ns, work->end_ns)
+                       : 0;
     for (int64_t path = origin->range_path, depth = 0; path && depth < RANGE_DEPTH_LIMIT;
          path = projection->actors->path_parents[path], depth++) {
         struct open_range *range = find_open(projection, path, origin);
         if (range) {
             range->gpu_start_ns = least(range->gpu_start_ns, work->start_ns);
             range->gpu_end_ns = most(range->gpu_end_ns, work->end_ns);
+            amount_add(&range->held_work_ns, held);
         }
     }
 }

@@ -7,7 +7,8 @@
 struct projection;
 
 /* `actors` must outlive it. */
-struct projection *projection_create(sqlite3 *db, const struct actors *actors);
+/* Destroy it whether or not this fails. */
+struct error *projection_create(sqlite3 *db, const struct actors *actors, struct projection **out);
 void projection_destroy(struct projection *projection);
 
 /* Give ranges at their start, and launches and transfers at the start of their call. */

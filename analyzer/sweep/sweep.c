@@ -29,6 +29,9 @@ static void sweep_clear(struct sweep *sweep) {
         VEC_FREE(&sweep->process_lanes[id]);
     free(sweep->process_lanes);
     VEC_FREE(&sweep->used);
+    for (int64_t id = 0; sweep->devices && id < sweep->actors.device_count; id++)
+        lane_clear(&sweep->devices[id]);
+    lane_clear(&sweep->whole);
     free(sweep->devices);
     free(sweep->launched_shapes);
     faults_destroy(sweep->faults);
@@ -90,13 +93,32 @@ static void add_call(struct sweep *sweep, const struct event_row *row) {
     add_activity(sweep, origin->process, activities[origin->api_class], row, row->origin);
 }
 
+/* A process notes the time outside its window only when that opens and when it ends in order. So it
+ * recorded between those spans, and after the last unless its window was over. */
+static struct error *add_windows(struct sweep *sweep, sqlite3 *db) {
+    QUERY(rows, db,
+          "WITH closed AS MATERIALIZED (SELECT * FROM spans WHERE kind = ?1)"
+          " SELECT process_id, c.start_ns + duration_ns,"
+          "  coalesce(lead(c.start_ns) OVER (PARTITION BY process_id ORDER BY c.start_ns, c.id),"
+          "   iif(ending = ?2, 0, end_ns))"
+          " FROM closed c JOIN processes p ON p.id = process_id"
+          " UNION ALL SELECT id, start_ns, end_ns FROM processes"
+          " WHERE EXISTS (SELECT 1 FROM closed) AND id IN (SELECT process_id FROM streams)"
+          "  AND id NOT IN (SELECT process_id FROM closed)"
+          " ORDER BY 2",
+          DB_TEXT(span_kind_words[SPAN_NOT_RECORDING]), DB_TEXT(ending_words[ENDING_WINDOW]));
+    while (query_next(&rows))
+        VEC_FOREACH (lane, lanes_of(sweep, query_int(&rows, 0)))
+            lane_add_window(*lane, query_amount(&rows, 1),
+                            amount(query_int_or(&rows, 2, AMOUNT_MAX)));
+    return query_finish(&rows);
+}
+
 static void add_span(struct sweep *sweep, const struct event_row *row) {
-    static const enum activity activities[SPAN_KIND_COUNT] = {
-        [SPAN_PROFILER_SETUP] = ACTIVITY_PROFILER,     [SPAN_PROFILER_COUNTING] = ACTIVITY_PROFILER,
-        [SPAN_PROFILER_FLUSH] = ACTIVITY_PROFILER,     [SPAN_MODULE_LOAD] = ACTIVITY_MODULE,
-        [SPAN_NOT_RECORDING] = ACTIVITY_NOT_RECORDING,
-    };
-    add_activity(sweep, row->owner, activities[row->span_kind], row, 0);
+    if (row->span_kind != SPAN_NOT_RECORDING)
+        add_activity(sweep, row->owner,
+                     row->span_kind == SPAN_MODULE_LOAD ? ACTIVITY_MODULE : ACTIVITY_PROFILER, row,
+                     0);
 }
 
 static void add_unified(struct sweep *sweep, const struct event_row *row) {
@@ -207,6 +229,7 @@ static struct error *prepare(struct sweep *sweep, sqlite3 *db) {
                        "DELETE FROM unified_touchers"));
     TRY(actors_load(db, &sweep->actors));
     create_lanes(sweep);
+    TRY(add_windows(sweep, db));
     sweep->launched_shapes = NEW(bool, sweep->actors.shape_count);
     QUERY(facts, db,
           "SELECT (SELECT value FROM capture WHERE key = 'wall_ns'),"
@@ -215,7 +238,7 @@ static struct error *prepare(struct sweep *sweep, sqlite3 *db) {
     if (query_next(&facts)) {
         sweep->wall_ns = query_amount(&facts, 0);
         if (query_int(&facts, 1))
-            sweep->projection = projection_create(db, &sweep->actors);
+            TRY(projection_create(db, &sweep->actors, &sweep->projection));
         if (query_int(&facts, 2))
             sweep->faults = faults_create(db, &sweep->actors);
     }

@@ -161,7 +161,8 @@ static void time_outside_the_window_is_not_the_programs_own(void **state) {
     (void)state;
     const char *path = scratch_path("window.db");
     AUTO_CLOSE_DB sqlite3 *db =
-        test_capture(path, "INSERT INTO spans VALUES (1, 'not_recording', 1, NULL, 2e8, 8e8)");
+        test_capture(path, "INSERT INTO spans VALUES (1, 'not_recording', 1, NULL, 0, 0), (2, "
+                           "'not_recording', 1, NULL, 2e8, 8e8)");
     test_launches(db, TEST_SHAPE(db, "k"), 1, 1e8);
     assert_ok(derive_all(db));
     RUN_GPUPROF(text, "report", path, "-s", "summary");

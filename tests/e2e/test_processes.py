@@ -140,3 +140,11 @@ class KilledWorkers(Case):
         self.assertEqual(capture.value("SELECT max(peak_bytes) FROM memory_spaces"), 9500)
         report = self.call(GPUPROF, "report", "app.db", "-s", "memory", "-f", "csv")
         self.assertRegex(report.stdout, r"\nleaked_bytes,,.*may have been freed")
+
+
+class OneAfterAnother(Case):
+    def test_an_allocation_in_each_is_no_churn(self):
+        self.profile("repeat n=10; fork; alloc a; launch k; sync; free a; end; end")
+        report = self.call(GPUPROF, "report", "app.db", "-s", "memory").stdout
+        self.assertIn("At the peak", report)
+        self.assertNotIn("again and again", report)

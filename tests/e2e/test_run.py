@@ -105,6 +105,42 @@ class Windows(Case):
         )
         self.assertEqual(capture.column("SELECT name FROM ranges"), ["serving"])
 
+    def part_ms(self, capture, part):
+        sql = "SELECT total(total_ns) / 1e6 FROM time_parts WHERE device IS NULL AND part = ?"
+        return capture.value(sql, part)
+
+    def test_the_rest_of_a_stopped_server_is_outside_the_window(self):
+        capture = self.profile(
+            "range serving; launch k; sync; sleep ms=2500; exit how=signal status=15; end",
+            *["--duration", "0.7"],
+            status=-15,
+        )
+        self.assertLess(self.part_ms(capture, "shutdown"), self.part_ms(capture, "not_recording"))
+        closed = capture.value("SELECT max(start_ns) FROM spans WHERE kind = 'not_recording'")
+        self.assertLess(capture.value("SELECT host_ns FROM range_name_totals"), closed)
+
+    def test_a_process_outside_its_window_hides_no_other_s_idle_time(self):
+        capture = self.profile(
+            """fork detach=1; alloc z; sleep ms=1000; free z; end; profile; repeat n=20;
+               device 0; launch k; sync; device 1; launch k; sync; sleep ms=10; end; end""",
+            "--profiler-api",
+            DOUBLE_DEVICES=2,
+        )
+        self.assertGreater(self.part_ms(capture, "idle"), 180)
+
+    def test_churn_is_priced_on_the_window_alone(self):
+        loop = "alloc t; launch k; sync; free t; end"
+        capture = self.profile(
+            f"repeat n=2000; {loop}; profile; repeat n=20; {loop}; end", "--profiler-api"
+        )
+        self.assertAlmostEqual(
+            capture.value("SELECT sum(call_ns) FROM memory_holders"),
+            capture.value(
+                "SELECT sum(duration_ns) FROM api_calls WHERE api_class IN ('alloc', 'free')"
+            ),
+            delta=2,
+        )
+
     def test_without_the_option_the_calls_change_nothing(self):
         capture = self.profile("launch k; profile; launch k; end; launch k; sync")
         self.assertEqual(capture.launches, {"k": 3})

@@ -303,6 +303,19 @@ class Versions(Case):
                 self.assertIn("12.6 to 13", capture.err)
 
 
+class Faults(Case):
+    def test_kernels_that_share_a_stack_keep_their_own(self):
+        turn = "launch {} data=m; sync; touch m".format
+        capture = self.profile(
+            f"alloc m kind=managed; {turn('first')}; {turn('second')}; {turn('second')}"
+        )
+        faults = capture.by_kernel(
+            """SELECT name, sum(faults) FROM unified_touchers JOIN kernels k ON k.id = launch_id
+               GROUP BY name"""
+        )
+        self.assertEqual(faults, {"first": faults["first"], "second": 2 * faults["first"]})
+
+
 class OtherClients(Case):
     def test_one_that_subscribed_first_keeps_the_data(self):
         capture = self.profile("rival subscribes; launch k; sync", complete=0)

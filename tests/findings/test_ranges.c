@@ -1,4 +1,5 @@
 #include "analyzer/ranges.h"
+#include "analyzer/sweep/held.h"
 #include "tests/findings/script.h"
 
 /* Twice: step { launch; layer { step { graph launch } copy } }. The GPU runs far behind the host.
@@ -48,12 +49,55 @@ static void work_counts_for_every_range_around_its_launch(void **state) {
     assert_int_equal(step->work.host_ns, 100);
 }
 
+static void the_profiler_s_time_is_no_range_s_own(void **state) {
+    (void)state;
+    SCRIPT(run);
+    assert_ok(db_execute(run.db, nested));
+    /* One holds the host in the first step, one the GPU between two kernels, one only a loader. */
+    assert_ok(db_execute(run.db, "INSERT INTO spans VALUES (1, 'profiler_counting', 1, 1, 30, 40),"
+                                 " (2, 'profiler_counting', 1, 1, 1050, 70),"
+                                 " (3, 'profiler_counting', 1, 1, 300, 100);"
+                                 "INSERT INTO range_paths VALUES (5, NULL, 'unseen')"));
+    script_finish(&run);
+    CLEANUP(ranges_clear) struct ranges ranges = {0};
+    assert_ok(ranges_load(run.db, &ranges));
+    assert_int_equal(ranges.nodes.count, 4);
+    assert_int_equal(ranges.nodes.items[0].work.host_ns, 100 - 20);
+    assert_int_equal(ranges.nodes.items[0].work.gpu_span_ns, 700 - 10);
+    assert_int_equal(ranges.nodes.items[3].work.host_ns, 500);
+}
+
+static void held_time_equals_a_count_of_its_instants(void **state) {
+    (void)state;
+    enum { PROCESSES = 3, LENGTH = 300 };
+    unsigned seed = 1;
+    AUTO_CLOSE_DB sqlite3 *db = test_capture(NULL, NULL);
+    bool is_held[PROCESSES + 1][LENGTH] = {0};
+    for (int i = 0; i < 30; i++) {
+        int64_t process = 1 + random_below(&seed, PROCESSES - 1);
+        int64_t start = random_below(&seed, LENGTH - 20), length = random_below(&seed, 20);
+        memset(&is_held[process][start], true, length);
+        assert_ok(DB_RUN(db, "INSERT INTO spans VALUES (NULL, 'profiler_flush', ?, 1, ?, ?)",
+                         DB_INT(process), DB_INT(start), DB_INT(length)));
+    }
+    CLEANUP(held_destroy_at) struct held *held = NULL;
+    assert_ok(held_load(db, true, &held));
+    for (int i = 0; i < 2000; i++) {
+        int64_t process = random_below(&seed, PROCESSES + 1), start = random_below(&seed, LENGTH);
+        int64_t end = start + random_below(&seed, LENGTH - start), count = 0;
+        for (int64_t at = start; at < end; at++)
+            count += is_held[process][at];
+        assert_int_equal(held_ns(held, process, start, end), count);
+    }
+}
+
 static void paths_in_a_circle_or_nested_without_end_still_load(void **state) {
     (void)state;
     AUTO_CLOSE_DB sqlite3 *db = test_capture(
         NULL,
         "WITH RECURSIVE n(id) AS (VALUES (1) UNION ALL SELECT id + 1 FROM n WHERE id < 100000)"
-        " INSERT INTO range_paths SELECT id, iif(id = 1, 3, id - 1), 'open' FROM n");
+        " INSERT INTO range_paths SELECT id, iif(id = 1, 3, id - 1), 'open' FROM n;"
+        "INSERT INTO range_totals VALUES (100000, 1, 5)");
     assert_ok(derive_all(db));
     CLEANUP(ranges_clear) struct ranges ranges = {0};
     assert_ok(ranges_load(db, &ranges));
@@ -65,6 +109,8 @@ static void paths_in_a_circle_or_nested_without_end_still_load(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_counts_for_every_range_around_its_launch),
+        cmocka_unit_test(the_profiler_s_time_is_no_range_s_own),
+        cmocka_unit_test(held_time_equals_a_count_of_its_instants),
         cmocka_unit_test(paths_in_a_circle_or_nested_without_end_still_load),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

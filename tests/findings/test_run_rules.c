@@ -95,6 +95,31 @@ static void a_wait_for_results_is_not_needless(void **state) {
     assert_null(find_finding(&run.findings, "needless_sync"));
 }
 
+static void a_wait_before_a_copy_back_is_not_needless(void **state) {
+    (void)state;
+    SCRIPT(run);
+    for (int round = 0; round < ROUNDS; round++) {
+        script_launch(&run, "launch", 20 * US);
+        script_sync(&run, "wait");
+        script_copy(&run, "read", DIRECTION_DTOH, true, MIB, 20 * US);
+    }
+    script_finish(&run);
+    assert_null(find_finding(&run.findings, "needless_sync"));
+}
+
+static void an_idle_gpu_beside_a_busy_one_costs_nothing(void **state) {
+    (void)state;
+    SCRIPT(run);
+    gpu_idle(&run, false);
+    assert_ok(DB_RUN(run.db,
+                     "INSERT INTO launches(stream_id, start_ns, duration_ns) VALUES (2, 0, ?)",
+                     DB_INT(run.host_ns)));
+    assert_ok(db_execute(
+        run.db, "INSERT INTO devices(id) VALUES (1); INSERT INTO streams VALUES (2, 1, 1, 7)"));
+    script_finish(&run);
+    assert_null(find_finding(&run.findings, "gpu_idle"));
+}
+
 static void a_slow_first_round_is_not_a_loop(void **state) {
     (void)state;
     SCRIPT(run);
@@ -146,6 +171,8 @@ int main(void) {
         PAIR(gpu_idle),
         PAIR(allocation_in_loop),
         cmocka_unit_test(a_wait_for_results_is_not_needless),
+        cmocka_unit_test(a_wait_before_a_copy_back_is_not_needless),
+        cmocka_unit_test(an_idle_gpu_beside_a_busy_one_costs_nothing),
         cmocka_unit_test(a_slow_first_round_is_not_a_loop),
         cmocka_unit_test(lost_times_do_not_raise_the_rates_of_copies),
         cmocka_unit_test(churn_is_found_without_any_gpu_work),
