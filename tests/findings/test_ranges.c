@@ -67,6 +67,22 @@ static void the_profiler_s_time_is_no_range_s_own(void **state) {
     assert_int_equal(ranges.nodes.items[3].work.host_ns, 500);
 }
 
+static void a_range_that_waits_lasts_as_long_as_its_work(void **state) {
+    (void)state;
+    SCRIPT(run);
+    script_counted_launch(&run, "launch", 5 * MS, 80 * MS);
+    script_sync(&run, "wait");
+    assert_ok(db_execute(run.db, "INSERT INTO range_paths VALUES (1, NULL, 'step');"
+                                 "UPDATE origins SET range_path_id = 1"));
+    assert_ok(
+        DB_RUN(run.db, "INSERT INTO range_spans VALUES (1, 1, 1, 0, ?)", DB_INT(run.host_ns)));
+    int64_t before_ns = read_number(run.db, "SELECT min(start_ns) FROM spans");
+    assert_ok(DB_RUN(run.db, "UPDATE range_spans SET start_ns = ?1, duration_ns = duration_ns - ?1",
+                     DB_INT(before_ns - CALL_NS)));
+    script_finish(&run);
+    assert_in_range(read_number(run.db, "SELECT host_ns FROM range_name_totals"), 5 * MS, 6 * MS);
+}
+
 static void held_time_equals_a_count_of_its_instants(void **state) {
     (void)state;
     enum { PROCESSES = 3, LENGTH = 300 };
@@ -110,6 +126,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_counts_for_every_range_around_its_launch),
         cmocka_unit_test(the_profiler_s_time_is_no_range_s_own),
+        cmocka_unit_test(a_range_that_waits_lasts_as_long_as_its_work),
         cmocka_unit_test(held_time_equals_a_count_of_its_instants),
         cmocka_unit_test(paths_in_a_circle_or_nested_without_end_still_load),
     };
