@@ -61,6 +61,8 @@ static const struct api_rule rules[] = {
     {"cuStreamEndCapture", API_UNRECORDED, .exit = hook_capture_end},
     {"cuGraphAddKernelNode_v2", API_UNRECORDED, .exit = hook_kernel_node},
     {"cuGraphAddMemAllocNode", API_UNRECORDED, .exit = memory_graph_node},
+    {"cuGraphAddNode", API_UNRECORDED, .exit = memory_any_graph_node},
+    {"cuGraphAddNode_v2", API_UNRECORDED, .exit = memory_any_graph_node_v2},
     {"cuProfilerStart", API_UNRECORDED, .exit = hook_profiler_start},
     {"cuProfilerStop", API_UNRECORDED, .exit = hook_profiler_stop},
 };

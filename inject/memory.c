@@ -82,6 +82,19 @@ void memory_graph_node(const struct call *call) {
                             "makes no call when a graph's allocation node runs.");
 }
 
+static void any_graph_node(const struct call *call, const CUgraphNodeParams *node) {
+    if (call->result == CUDA_SUCCESS && node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        memory_graph_node(call);
+}
+
+void memory_any_graph_node(const struct call *call) {
+    any_graph_node(call, ((const cuGraphAddNode_params *)call->params)->nodeParams);
+}
+
+void memory_any_graph_node_v2(const struct call *call) {
+    any_graph_node(call, ((const cuGraphAddNode_v2_params *)call->params)->nodeParams);
+}
+
 static void add_pooled(const struct call *call, CUstream stream, CUmemoryPool pool,
                        const CUdeviceptr *address, uint64_t bytes) {
     if (!was_tried(call))

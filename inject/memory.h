@@ -11,6 +11,8 @@ void memory_register(const struct call *call);
 void memory_alloc_async(const struct call *call);
 void memory_alloc_from_pool(const struct call *call);
 void memory_graph_node(const struct call *call);
+void memory_any_graph_node(const struct call *call);
+void memory_any_graph_node_v2(const struct call *call);
 void memory_alloc_array(const struct call *call);
 void memory_alloc_array_3d(const struct call *call);
 void memory_alloc_mipmapped(const struct call *call);

@@ -166,6 +166,9 @@ class Memory(Case):
         capture = self.profile("stream s; capture g on=s; alloc a kind=pooled on=s; end; launch k")
         self.assertEqual(capture.value("SELECT count(*) FROM allocations"), 0)
         self.assertIn("leave out what graphs allocate", capture.notices)
+        for how, allocates in ("alloc", True), ("generic", True), ("empty", False):
+            notices = self.profile(f"node {how}; launch k").notices
+            self.assertEqual("leave out what graphs allocate" in notices, allocates, how)
 
     def test_out_of_memory(self):
         capture = self.profile(f"alloc a bytes={1 << 40} result=2")

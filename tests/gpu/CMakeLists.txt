@@ -17,8 +17,8 @@ function(gpu_test_program name source)
   add_dependencies(gpu_test_programs gpu.${name})
 endfunction()
 
-foreach(name arithmetic endings graph_storm launches mixed_loop occupancy source_hazards
-    streaming waiting windows)
+foreach(name arithmetic endings graph_memory graph_storm launches mixed_loop occupancy
+    source_hazards streaming waiting windows)
   gpu_test_program(${name} ${name})
 endforeach()
 gpu_test_program(allocators allocators CUDA::cuda_driver)

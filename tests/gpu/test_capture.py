@@ -158,6 +158,14 @@ class Memory(GpuTest):
         leaks = {place(s) for s in run.column("SELECT site FROM findings WHERE rule = 'leak'")}
         self.equal("leaks not named", marked("allocators.cu", "leak") - leaks, set())
 
+    def test_what_a_graph_allocates_is_said_to_be_missing(self):
+        for how in "captured", "node", "generic":
+            run = profile(f"graph_memory_{how}", program("graph_memory", how), OFF)
+            self.whole(run)
+            self.equal(f"{how}: launches", run.launches("bump"), 6)
+            self.equal(f"{how}: blocks", run.column("SELECT bytes FROM allocations"), [4])
+            self.mentions(f"{how}: notice", run.stderr, "leave out what graphs allocate")
+
     def test_out_of_memory(self):
         run = profile("out_of_memory", program("allocators", "exhausted"), OFF)
         self.whole(run)

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import OFF, GpuTest, line_at, profile, program, shares_gpu
+from harness import OFF, GpuTest, line_at, need, profile, program, settings, shares_gpu
 
 KERNEL_RULES = """'uncoalesced_access', 'bank_conflicts', 'divergence', 'register_spills',
     'low_occupancy', 'small_grid', 'long_tail', 'fp64', 'no_tensor_cores'"""
@@ -59,6 +59,20 @@ class Metrics(GpuTest):
         self.raises_no_kernel_finding(run, "copy_float4")
         sql = "SELECT avg(duration_ns) FROM kernels WHERE instr(name, 'float4') AND counted = ?"
         self.near("counted launch's time", run.value(sql, 1), run.value(sql, 0), 0.1)
+
+    def test_other_cupti_gives_true_values_or_none(self):
+        need("--other-cupti", settings.other_cupti)
+        sql = "SELECT max(duration_ns) FROM kernels WHERE instr(name, 'float4')"
+        usual_ns = profile("dense_copy", program("streaming", "dense")).value(sql)
+        options = ["--cupti", settings.other_cupti]
+        run = profile("dense_copy_other_cupti", program("streaming", "dense"), options)
+        self.succeeded(run)
+        self.between("longest launch", run.value(sql), usual_ns / 2, usual_ns * 1.5)
+        for metric, expected in ("load_sectors_per_request", 16), ("dram_read_bytes", GIB):
+            for value in run.metrics("copy_float4", metric):
+                self.near(metric, value, expected, 0.05)
+        if run.metric("copy_float4", "dram_read_bytes") is None:
+            self.mentions("reason", run.stderr, "counters are missing")
 
     def test_two_amounts_of_work(self):
         run = profile("uneven", program("streaming", "uneven"))

@@ -1,6 +1,6 @@
 """With default settings, counting neither hangs a program nor changes its results."""
 
-from harness import GpuTest, for_each, profile, program
+from harness import GpuTest, execute, for_each, gpuprof, profile, program
 
 LAUNCHES = {"pair": 120, "later_pair": 116, "host": 60, "later_host": 60, "increment": 121}
 
@@ -27,3 +27,10 @@ class SideEffects(GpuTest):
         run = profile("device_printf", program("side_effects", "printf"))
         self.whole(run)
         self.equal("lines printed", run.stdout.count("from the GPU"), 1)
+
+
+class Doctor(GpuTest):
+    def test_finds_all_in_order(self):
+        run = execute("doctor", [gpuprof(), "doctor"])
+        self.equal("status", run.status, 0)
+        self.mentions("counters", run.stdout, "ok counters readable")

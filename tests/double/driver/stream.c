@@ -207,6 +207,17 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
         stream, status);
 }
 
+/* These two only report their call. */
+CUresult cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                                size_t count, CUDA_MEM_ALLOC_NODE_PARAMS *what) {
+    API(cuGraphAddMemAllocNode, CUDA_SUCCESS, node, graph, after, count, what);
+}
+
+CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                           const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *what) {
+    API(cuGraphAddNode_v2, CUDA_SUCCESS, node, graph, after, edges, count, what);
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned long long flags) {
     API(cuGraphInstantiateWithFlags, ANSWER(out, (CUgraphExec)graph), out, graph, flags);
 }
