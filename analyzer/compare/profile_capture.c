@@ -34,7 +34,7 @@ static void read_times(struct query *rows, const struct shape *from, struct prof
     /* A launch without a time is taken to last as long as the others. */
     double total_ns = from->stats.total_ns * (from->stats.launches / from->stats.timed_launches);
     if (isfinite(total_ns))
-        shape->total_time = total_time(total_ns, from->stats.launches, blocks, count);
+        shape->total_time = total_time(total_ns, from->stats.launches, time, blocks, count);
 }
 
 static int by_ordinals(const void *a, const void *b) {

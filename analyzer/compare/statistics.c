@@ -200,9 +200,11 @@ struct reading steady_time(const struct time_block *blocks, size_t count) {
         }
     }
     struct reading time = trimmed_mean(batches);
-    /* Another run's batches may lie half a batch further along the course. */
-    struct course course = find_course(warm);
-    time.error = fmin(time.error, hypot(course.time.error, course.width / BATCHES / 2));
+    if (time.error > DRIFT_NOISE * time.value) {
+        /* Another run's batches may lie half a batch further along the course. */
+        struct course course = find_course(warm);
+        time.error = fmin(time.error, hypot(course.time.error, course.width / BATCHES / 2));
+    }
     double launches = warm.count * warm.blocks[0].launches;
     double one_launch = hypot(time.value * LAUNCH_NOISE, LAUNCH_NOISE_NS);
     time.error = hypot(time.error, one_launch / launches);
@@ -213,11 +215,13 @@ static double total_error(double total_ns, double launches, struct reading warm)
     return hypot(launches * warm.error, COLD_NOISE * (total_ns - launches * warm.value));
 }
 
-struct reading total_time(double total_ns, double launches, const struct time_block *blocks,
-                          size_t count) {
-    struct course course = find_course(warm_part(blocks, count));
-    return reading_of(total_ns, fmin(total_error(total_ns, launches, steady_time(blocks, count)),
-                                     total_error(total_ns, launches, course.time)));
+struct reading total_time(double total_ns, double launches, struct reading steady,
+                          const struct time_block *blocks, size_t count) {
+    double error = total_error(total_ns, launches, steady);
+    if (error > DRIFT_NOISE * total_ns)
+        error = fmin(error,
+                     total_error(total_ns, launches, find_course(warm_part(blocks, count)).time));
+    return reading_of(total_ns, error);
 }
 
 static struct ratio pooled_ratio(struct reading before, struct reading after, double noise,

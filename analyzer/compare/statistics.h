@@ -37,9 +37,10 @@ void reading_add(struct reading *sum, struct reading part, double times);
  * ran. Neighbouring launches need not be independent. */
 struct reading steady_time(const struct time_block *blocks, size_t count);
 
-/* The plain sum of the times of launches, those in the blocks and any others. */
-struct reading total_time(double total_ns, double launches, const struct time_block *blocks,
-                          size_t count);
+/* The plain sum of the times of launches, those in the blocks and any others. `steady` is the
+ * blocks'. */
+struct reading total_time(double total_ns, double launches, struct reading steady,
+                          const struct time_block *blocks, size_t count);
 
 /* New over old, with its interval. */
 struct ratio {

@@ -132,8 +132,8 @@ static struct times plotted_run(struct plot plot, double scale) {
     VEC_FOREACH (spread, &digest.spreads)
         blocks[count++] = (struct time_block){spread->count, spread->total};
     VEC_FREE(&digest.spreads);
-    return (struct times){steady_time(blocks, count),
-                          total_time(total_ns, plot.launches, blocks, count)};
+    struct reading steady = steady_time(blocks, count);
+    return (struct times){steady, total_time(total_ns, plot.launches, steady, blocks, count)};
 }
 
 static bool fails(struct times before, struct times after) {
