@@ -66,18 +66,21 @@ static struct error *load_spaces(sqlite3 *db, struct memory *memory) {
     return query_finish(&rows);
 }
 
+/* A stack's processes and calls are shared out among the spaces that it allocates in. */
 static struct error *load_holders(sqlite3 *db, struct memory *memory) {
     QUERY(rows, db,
           "SELECT h.space_id, s.device, h.kind, h.owner, h.owner_name, h.stack_id, k.site, h.api,"
           "  h.allocations, h.bytes, h.most_live, h.peak_blocks, h.peak_bytes, h.unfreed_blocks,"
           "  h.unfreed_bytes, h.leaked_blocks, h.leaked_bytes, h.call_ns, h.exposed_ns,"
-          "  c.processes, c.calls"
+          "  c.processes / count(*) OVER stack, c.calls * h.allocations / total(h.allocations) "
+          "OVER stack"
           " FROM memory_holders h"
           " LEFT JOIN (SELECT stack_id, count(DISTINCT process_id) AS processes,"
           "   total(calls) AS calls FROM origins o JOIN threads t ON t.id = o.thread_id"
           "   LEFT JOIN call_totals ON origin_id = o.id WHERE api_class = ? GROUP BY stack_id) c"
           "  ON c.stack_id IS h.stack_id"
           " JOIN memory_spaces s ON s.id = h.space_id LEFT JOIN stacks k ON k.id = h.stack_id"
+          " WINDOW stack AS (PARTITION BY h.stack_id)"
           " ORDER BY h.peak_bytes DESC, h.bytes DESC, h.id",
           DB_TEXT(api_class_words[API_ALLOC]));
     while (query_next(&rows))

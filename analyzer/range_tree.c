@@ -1,7 +1,6 @@
 /* Hands the work of nested ranges up to those around them, and adds it up by name. */
 #include "analyzer/amount.h"
 #include "analyzer/ranges.h"
-#include "analyzer/sweep/held.h"
 
 /* The tree is an array in the order of path ids, where parents come before their children. Links
  * are places in it, and place 0 is a root above all. */
@@ -9,10 +8,8 @@ struct branch {
     int64_t path_id;
     struct range_work work;
     uint32_t parent, first_child, next_sibling;
-    uint32_t name;   /* A number that namesakes share, once their total is being made. */
-    bool is_seen;    /* It, or one inside it, came inside the window of capture. */
-    bool runs_ahead; /* Some instance ended before its GPU work did. */
-    int64_t held_ns;
+    uint32_t name; /* A number that namesakes share, once their total is being made. */
+    bool is_seen;  /* It, or one inside it, came inside the window of capture. */
 };
 
 struct tree {
@@ -38,7 +35,8 @@ static struct error *read_branches(sqlite3 *db, struct tree *tree) {
     VEC_ADD(&tree->branches);
 #define X(column) ", w." #column
     QUERY(rows, db,
-          "SELECT p.id, p.parent_id, t.ranges, t.total_ns, w.gpu_span_ns" RANGE_LAUNCHED(
+          "SELECT p.id, p.parent_id, t.ranges, t.total_ns - coalesce(held_ns, 0), "
+          "w.gpu_span_ns" RANGE_LAUNCHED(
               X) " FROM range_paths p"
                  " LEFT JOIN range_totals t ON t.path_id = p.id LEFT JOIN range_work w ON "
                  "w.path_id = p.id"
@@ -88,35 +86,6 @@ static void link_branches(struct tree *tree) {
         order[i]->next_sibling = parent->first_child;
         parent->first_child = order[i] - branches;
     }
-}
-
-/* Counting holds up only those who call CUDA, or wait for one who does. */
-static struct error *read_held_time(sqlite3 *db, struct tree *tree) {
-    CLEANUP(held_destroy_at) struct held *callers = NULL;
-    CLEANUP(held_destroy_at) struct held *others = NULL;
-    TRY(held_load(db, true, &callers));
-    TRY(held_load(db, false, &others));
-    QUERY(rows, db,
-          "SELECT path_id, process_id, start_ns, duration_ns, gpu_end_ns"
-          " FROM range_spans r CROSS JOIN threads t ON t.id = thread_id"
-          " LEFT JOIN range_projections ON range_id = r.id");
-    while (query_next(&rows)) {
-        struct branch *branch = find_branch(tree, query_int(&rows, 0));
-        int64_t start_ns = query_amount(&rows, 2), end_ns = start_ns + query_amount(&rows, 3);
-        amount_add(&branch->held_ns, held_ns(calls_cuda(&branch->work) ? callers : others,
-                                             query_int(&rows, 1), start_ns, end_ns));
-        branch->runs_ahead |= end_ns < query_amount(&rows, 4);
-    }
-    return query_finish(&rows);
-}
-
-/* The GPU catches up while the host is held. A range that waits for its work would have spent that
- * time too, so it keeps its GPU span. */
-static void take_off_held_time(struct branch *branch) {
-    struct range_work *work = &branch->work;
-    bool waits = (work->syncs || work->copies) && !branch->runs_ahead;
-    work->host_ns =
-        most(work->host_ns - branch->held_ns, waits ? least(work->gpu_span_ns, work->host_ns) : 0);
 }
 
 #define PARAMETER(column) ", ?"
@@ -191,9 +160,6 @@ struct error *ranges_derive(sqlite3 *db) {
     CLEANUP(tree_clear) struct tree tree = {0};
     TRY(read_branches(db, &tree));
     link_branches(&tree);
-    TRY(read_held_time(db, &tree));
-    VEC_FOREACH (branch, &tree.branches)
-        take_off_held_time(branch);
     TRY(store_nodes(db, &tree));
     return store_totals(db, &tree);
 }

@@ -5,6 +5,9 @@
 #include "analyzer/gate/limit.h"
 #include "common/nearest.h"
 
+/* Each takes a pass over the capture's ranges. */
+#define MAX_RANGES_EXPLAINED 20
+
 /* The run, a kernel or a range of the new side. */
 struct target {
     enum scope scope;
@@ -64,15 +67,15 @@ static const struct change *find_cause(const struct kernel_pair *pair, enum meas
     return NULL;
 }
 
-static void explain(const struct comparison *comparison, const struct target *target,
-                    struct check *check) {
+static void explain(struct gate *gate, const struct target *target, struct check *check) {
+    const struct comparison *comparison = gate->comparison;
     enum measure measure = check->rule->measure;
     bool has_too_much = check->verdict == VERDICT_FAIL && check->rule->kind != RULE_MIN;
     if (target->pair) {
         check->culprit = (struct culprit){target->pair, target->pair->after->site};
     } else if (has_too_much && target->scope == SCOPE_RUN) {
         check->culprit = comparison_culprit(comparison, measure);
-    } else if (has_too_much) {
+    } else if (has_too_much && gate->ranges_explained++ < MAX_RANGES_EXPLAINED) {
         struct culprit grown = check->rule->kind == RULE_TOLERANCE
                                    ? comparison_culprit(comparison, measure)
                                    : (struct culprit){0};
@@ -102,7 +105,7 @@ static bool apply(struct gate *gate, const struct target *target, const struct r
         check.verdict = VERDICT_UNJUDGED;
     else if (check.change.trend < TREND_SAME)
         return false;
-    explain(gate->comparison, target, &check);
+    explain(gate, target, &check);
     add_check(gate, check);
     return true;
 }
@@ -116,21 +119,13 @@ static bool has_exact(const struct profile_shape *shape, enum measure measure) {
     return false;
 }
 
-/* Why a run made with `--like` lacks a metric that the baseline has, or NULL. A shape needs it if
- * its partner had it. Of a kernel whose shapes have no partners, any one will do. */
+/* Why a run made with `--like` lacks a metric that a shape's partner has, or NULL. */
 static const char *broken_plan(const struct kernel_pair *pair, enum measure measure) {
-    const struct profile_shape *lacking = NULL;
-    bool kernel_had = false, kernel_has = false;
-    VEC_FOREACH (shapes, &pair->shapes) {
-        bool had = has_exact(shapes->before, measure), has = has_exact(shapes->after, measure);
-        if (had && !has)
-            lacking = lacking ?: shapes->after;
-        kernel_had |= had;
-        kernel_has |= has;
-    }
-    if (kernel_had && !kernel_has)
-        lacking = lacking ?: pair->after->shapes.items;
-    return lacking ? lacking->skip_reason ?: "the run lacks counters that --like asked for" : NULL;
+    VEC_FOREACH (shapes, &pair->shapes)
+        if (shapes->after && has_exact(shapes->before, measure) &&
+            !has_exact(shapes->after, measure))
+            return shapes->after->skip_reason ?: "the run lacks counters that --like asked for";
+    return NULL;
 }
 
 static void apply_default(struct gate *gate, const struct target *target, const struct rule *rule) {
@@ -236,7 +231,8 @@ struct error *gate_judge(const struct comparison *comparison, const struct rules
                          struct gate **out) {
     CLEANUP(gate_destroy_at) struct gate *gate = NEW(struct gate, 1);
     gate->comparison = comparison;
-    gate->flaw = comparison->after->flaw ?: comparison->before->flaw ?: comparison->mismatch ?: strangers(comparison);
+    gate->flaw = comparison->after->flaw ?: comparison->before->flaw ?: comparison->mismatch;
+    gate->flaw = gate->flaw ?: strangers(comparison);
     for (const struct watch *watch = watch_table; watch < watch_table + watch_count; watch++)
         if (watch->gated && comparison->before->runs && !rules->without_defaults)
             *VEC_ADD(&gate->defaults) = (struct rule){.scope = watch->scope,

@@ -25,7 +25,7 @@ struct gate {
     enum verdict verdict;
     const char *flaw;         /* If set, the runs are no evidence and there are no checks. */
     VEC(struct check) checks; /* The run's, the kernels' by time gained or lost, the ranges'. */
-    size_t counts[VERDICT_COUNT];
+    size_t counts[VERDICT_COUNT], ranges_explained;
     VEC(struct rule) defaults;
 };
 

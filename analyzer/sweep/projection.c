@@ -7,17 +7,24 @@
 
 struct open_range {
     struct open_range *next; /* Of the same path, on another thread. */
-    int64_t id, thread, path;
+    int64_t id, thread, path, start_ns, end_ns;
     int64_t gpu_start_ns, gpu_end_ns;
-    int64_t held_work_ns; /* Of its work, what ran while the host was held. */
+    /* Of its work, what ran while the process was held, and the part of that before its end. */
+    int64_t held_work_ns, held_early_work_ns;
+    bool waits;      /* For the GPU. */
+    bool has_helper; /* Another thread launches for it. */
+};
+
+struct path_times {
+    int64_t gpu_span_ns, held_ns;
 };
 
 struct projection {
     sqlite3 *db;
     const struct actors *actors;
-    struct held *held;
+    struct held *held[HELD_KIND_COUNT];
     struct open_range **open; /* By path, the latest first. */
-    int64_t *gpu_span_ns;     /* By path. */
+    struct path_times *times; /* By path. */
     heap ends;
     struct query insert;
 };
@@ -28,10 +35,12 @@ struct error *projection_create(sqlite3 *db, const struct actors *actors, struct
         .db = db,
         .actors = actors,
         .open = NEW(struct open_range *, actors->path_count),
-        .gpu_span_ns = NEW(int64_t, actors->path_count),
+        .times = NEW(struct path_times, actors->path_count),
         .insert = query_prepare(db, "INSERT INTO range_projections VALUES (?, ?, ?)", DB_VALUES()),
     };
-    return held_load(db, true, &projection->held);
+    for (enum held_kind kind = 0; kind < HELD_KIND_COUNT; kind++)
+        TRY(held_load(db, kind, &projection->held[kind]));
+    return NULL;
 }
 
 void projection_destroy(struct projection *projection) {
@@ -41,17 +50,34 @@ void projection_destroy(struct projection *projection) {
         free(entry->item);
     VEC_FREE(&projection->ends);
     query_release(&projection->insert);
-    held_destroy(projection->held);
+    for (enum held_kind kind = 0; kind < HELD_KIND_COUNT; kind++)
+        held_destroy(projection->held[kind]);
     free(projection->open);
-    free(projection->gpu_span_ns);
+    free(projection->times);
     free(projection);
+}
+
+static int64_t held_during(const struct projection *projection, enum held_kind kind, int64_t thread,
+                           int64_t start_ns, int64_t end_ns) {
+    int64_t owner = kind == HELD_THREAD ? thread : projection->actors->thread_processes[thread];
+    return held_ns(projection->held[kind], owner, start_ns, end_ns);
 }
 
 /* Less the time in which the GPU waited for gpuprof. */
 static int64_t own_span_ns(const struct projection *projection, const struct open_range *range) {
-    int64_t held = held_ns(projection->held, projection->actors->thread_processes[range->thread],
-                           range->gpu_start_ns, range->gpu_end_ns);
+    int64_t held = held_during(projection, HELD_PROCESS, range->thread, range->gpu_start_ns,
+                               range->gpu_end_ns);
     return range->gpu_end_ns - range->gpu_start_ns - most(held - range->held_work_ns, 0);
+}
+
+/* The GPU catches up while the host is held. A range that waits would have spent that time too. */
+static int64_t host_held_ns(const struct projection *projection, const struct open_range *range) {
+    int64_t thread = range->thread, start_ns = range->start_ns, end_ns = range->end_ns;
+    int64_t held = range->has_helper
+                       ? held_during(projection, HELD_PROCESS, thread, start_ns, end_ns)
+                       : held_during(projection, HELD_THREAD, thread, start_ns, end_ns) +
+                             held_during(projection, HELD_WINDOW, thread, start_ns, end_ns);
+    return amount(least(held, end_ns - start_ns) - (range->waits ? range->held_early_work_ns : 0));
 }
 
 static void close_before(struct projection *projection, int64_t time_ns) {
@@ -61,9 +87,11 @@ static void close_before(struct projection *projection, int64_t time_ns) {
         while (*link != range)
             link = &(*link)->next;
         *link = range->next;
+        struct path_times *times = &projection->times[range->path];
+        amount_add(&times->held_ns, host_held_ns(projection, range));
         if (range->gpu_start_ns > range->gpu_end_ns)
             continue;
-        amount_add(&projection->gpu_span_ns[range->path], own_span_ns(projection, range));
+        amount_add(&times->gpu_span_ns, own_span_ns(projection, range));
         QUERY_RUN(&projection->insert, DB_INT(range->id), DB_INT(range->gpu_start_ns),
                   DB_INT(range->gpu_end_ns));
     }
@@ -78,6 +106,8 @@ void projection_add_range(struct projection *projection, const struct event_row 
                             .id = row->id,
                             .thread = actor_index(row->owner, projection->actors->thread_count),
                             .path = path,
+                            .start_ns = row->start_ns,
+                            .end_ns = row->end_ns,
                             .gpu_start_ns = AMOUNT_MAX};
     projection->open[path] = range;
     heap_push(&projection->ends, (struct heap_entry){row->end_ns, range});
@@ -96,21 +126,35 @@ static struct open_range *find_open(const struct projection *projection, int64_t
     return found;
 }
 
+/* Visits the instances that were open around a call, innermost first. */
+#define AROUND_FOREACH(range, projection, origin)                                           \
+    for (int64_t path = (origin)->range_path, depth = 0; path && depth < RANGE_DEPTH_LIMIT; \
+         path = (projection)->actors->path_parents[path], depth++)                          \
+        for (struct open_range *range = find_open(projection, path, origin); range; range = NULL)
+
 void projection_add_call(struct projection *projection, const struct event_row *work) {
     const struct origin *origin = actors_origin(projection->actors, work->origin);
     close_before(projection, work->work.call_start_ns);
-    int64_t held = origin->range_path
-                       ? held_ns(projection->held, origin->process, work->start_ns, work->end_ns)
-                       : 0;
-    for (int64_t path = origin->range_path, depth = 0; path && depth < RANGE_DEPTH_LIMIT;
-         path = projection->actors->path_parents[path], depth++) {
-        struct open_range *range = find_open(projection, path, origin);
-        if (range) {
-            range->gpu_start_ns = least(range->gpu_start_ns, work->start_ns);
-            range->gpu_end_ns = most(range->gpu_end_ns, work->end_ns);
-            amount_add(&range->held_work_ns, held);
-        }
+    int64_t held =
+        held_during(projection, HELD_PROCESS, origin->thread, work->start_ns, work->end_ns);
+    AROUND_FOREACH (range, projection, origin) {
+        range->gpu_start_ns = least(range->gpu_start_ns, work->start_ns);
+        range->gpu_end_ns = most(range->gpu_end_ns, work->end_ns);
+        range->has_helper |= range->thread != origin->thread;
+        if (!held)
+            continue;
+        amount_add(&range->held_work_ns, held);
+        amount_add(&range->held_early_work_ns,
+                   held_during(projection, HELD_PROCESS, origin->thread, work->start_ns,
+                               least(work->end_ns, range->end_ns)));
     }
+}
+
+void projection_add_wait(struct projection *projection, int64_t origin_id, int64_t start_ns) {
+    const struct origin *origin = actors_origin(projection->actors, origin_id);
+    close_before(projection, start_ns);
+    AROUND_FOREACH (range, projection, origin)
+        range->waits = true;
 }
 
 static const char fill_range_work[] =
@@ -128,7 +172,7 @@ static const char fill_range_work[] =
     " INSERT INTO range_work"
     " SELECT range_path_id, NULL, total(launches), nullif(total(kernel_ns), 0), total(copies),"
     "  total(copy_bytes), nullif(total(copy_ns), 0), total(memsets), nullif(total(memset_ns), 0),"
-    "  total(calls * (api_class = 'sync')), total(calls * (api_class = 'alloc'))"
+    "  total(calls * (api_class = 'sync')), total(calls * (api_class = 'alloc')), NULL"
     " FROM work JOIN origins ON origins.id = origin_id"
     " WHERE typeof(range_path_id) = 'integer' GROUP BY range_path_id";
 
@@ -137,10 +181,12 @@ struct error *projection_store(struct projection *projection) {
     TRY(query_finish(&projection->insert));
     TRY(db_execute(projection->db, fill_range_work));
     QUERY(update, projection->db,
-          "INSERT INTO range_work(path_id, gpu_span_ns) VALUES (?1, ?2)"
-          " ON CONFLICT DO UPDATE SET gpu_span_ns = ?2");
-    for (int64_t path = 1; path < projection->actors->path_count; path++)
-        if (projection->gpu_span_ns[path])
-            QUERY_RUN(&update, DB_INT(path), DB_INT(projection->gpu_span_ns[path]));
+          "INSERT INTO range_work(path_id, gpu_span_ns, held_ns) VALUES (?1, nullif(?2, 0), ?3)"
+          " ON CONFLICT DO UPDATE SET gpu_span_ns = nullif(?2, 0), held_ns = ?3");
+    for (int64_t path = 1; path < projection->actors->path_count; path++) {
+        const struct path_times *times = &projection->times[path];
+        if (times->gpu_span_ns || times->held_ns)
+            QUERY_RUN(&update, DB_INT(path), DB_INT(times->gpu_span_ns), DB_INT(times->held_ns));
+    }
     return query_finish(&update);
 }

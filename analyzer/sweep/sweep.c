@@ -90,23 +90,33 @@ static void add_call(struct sweep *sweep, const struct event_row *row) {
         [API_MODULE] = ACTIVITY_MODULE,      [API_CONTEXT] = ACTIVITY_MODULE,
     };
     const struct origin *origin = actors_origin(&sweep->actors, row->origin);
+    if (sweep->projection && origin->api_class == API_SYNC)
+        projection_add_wait(sweep->projection, row->origin, row->start_ns);
     add_activity(sweep, origin->process, activities[origin->api_class], row, row->origin);
 }
 
 /* A process notes the time outside its window only when that opens and when it ends in order. So it
- * recorded between those spans, and after the last unless its window was over. */
+ * recorded between those spans, and after the last unless its window was over. A timed window is
+ * the run's, so it was open from the first process that worked in it to each of the others. */
+static const char select_windows[] =
+    "WITH closed AS MATERIALIZED (SELECT * FROM spans WHERE kind = ?1),"
+    " windows AS (SELECT process_id, c.start_ns + duration_ns AS open_ns,"
+    "   coalesce(lead(c.start_ns) OVER own, iif(ending = ?2, 0, end_ns)) AS close_ns,"
+    "   row_number() OVER own = 1 AND process_id IN (SELECT process_id FROM streams)"
+    "    AND NOT EXISTS (SELECT 1 FROM capture WHERE key = 'merged_runs'"
+    "     OR (key = 'window' AND instr(value, '--profiler-api'))) AS is_timed"
+    "  FROM closed c JOIN processes p ON p.id = process_id"
+    "  WINDOW own AS (PARTITION BY process_id ORDER BY c.start_ns, c.id))"
+    " SELECT process_id, iif(is_timed, min(open_ns) OVER (PARTITION BY is_timed), open_ns), "
+    "close_ns"
+    " FROM windows UNION ALL SELECT id, start_ns, end_ns FROM processes"
+    " WHERE EXISTS (SELECT 1 FROM closed) AND id IN (SELECT process_id FROM streams)"
+    "  AND id NOT IN (SELECT process_id FROM closed)"
+    " ORDER BY 2";
+
 static struct error *add_windows(struct sweep *sweep, sqlite3 *db) {
-    QUERY(rows, db,
-          "WITH closed AS MATERIALIZED (SELECT * FROM spans WHERE kind = ?1)"
-          " SELECT process_id, c.start_ns + duration_ns,"
-          "  coalesce(lead(c.start_ns) OVER (PARTITION BY process_id ORDER BY c.start_ns, c.id),"
-          "   iif(ending = ?2, 0, end_ns))"
-          " FROM closed c JOIN processes p ON p.id = process_id"
-          " UNION ALL SELECT id, start_ns, end_ns FROM processes"
-          " WHERE EXISTS (SELECT 1 FROM closed) AND id IN (SELECT process_id FROM streams)"
-          "  AND id NOT IN (SELECT process_id FROM closed)"
-          " ORDER BY 2",
-          DB_TEXT(span_kind_words[SPAN_NOT_RECORDING]), DB_TEXT(ending_words[ENDING_WINDOW]));
+    QUERY(rows, db, select_windows, DB_TEXT(span_kind_words[SPAN_NOT_RECORDING]),
+          DB_TEXT(ending_words[ENDING_WINDOW]));
     while (query_next(&rows))
         VEC_FOREACH (lane, lanes_of(sweep, query_int(&rows, 0)))
             lane_add_window(*lane, query_amount(&rows, 1),
@@ -158,6 +168,8 @@ static void add_work_call(struct sweep *sweep, struct lane *const *lanes,
     enum activity activity = loads_code(sweep, row) ? ACTIVITY_MODULE
                              : blocks(row)          ? ACTIVITY_WAIT
                                                     : ACTIVITY_LAUNCH;
+    if (sweep->projection && activity == ACTIVITY_WAIT)
+        projection_add_wait(sweep->projection, row->origin, row->work.call_start_ns);
     for (; *lanes; lanes++)
         lane_add_activity(*lanes, activity, row->work.call_start_ns,
                           most(row->work.call_end_ns, row->start_ns), row->origin);

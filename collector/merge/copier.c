@@ -158,8 +158,8 @@ static bool share_row(struct copier *copier, struct table_copy *copy, sqlite3_st
 /* Counts by line are sums over a run, so those of a second run of the program must not be added. */
 static bool repeats_lines(struct copier *copier, const int64_t *cells) {
     const struct { int64_t function, pc_offset, file, line, metric; } *row = (const void *)cells;
-    bool is_stall = row->metric != CELL_NULL &&
-                    strncmp((const char *)(intptr_t)row->metric, "stall", strlen("stall")) == 0;
+    const char *metric = row->metric == CELL_NULL ? NULL : (const char *)(intptr_t)row->metric;
+    bool is_stall = metric && strncmp(metric, "stall", strlen("stall")) == 0;
     int64_t key[] = {row->function, is_stall};
     int64_t *giver = map_intern(&copier->line_givers, key, sizeof key, sizeof *giver, NULL);
     *giver = *giver ?: copier->input_number;

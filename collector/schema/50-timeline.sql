@@ -36,7 +36,8 @@ CREATE TABLE range_projections(
 CREATE TABLE range_work(
   path_id INTEGER PRIMARY KEY, gpu_span_ns INTEGER, launches INTEGER, kernel_ns INTEGER,
   copies INTEGER, copy_bytes INTEGER, copy_ns INTEGER, memsets INTEGER, memset_ns INTEGER,
-  syncs INTEGER, allocations INTEGER
+  syncs INTEGER, allocations INTEGER,
+  held_ns INTEGER -- of its time on the host, what is not the program's own
 );
 
 -- With the work of nested ranges: the first nestings, depth first, and the totals of each name.

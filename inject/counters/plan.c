@@ -17,7 +17,12 @@ struct plan_entry {
     struct variant variant;
 };
 
-/* Of entries, by each key of their function's name. Never changed once loaded. */
+struct plan_list {
+    struct plan_entry *entries;
+    char *heir; /* The one kernel that gets a list of NAME_KEY_FUNCTION. */
+};
+
+/* By each key of a function's name. */
 static struct table lists[NAME_KEY_COUNT];
 
 static void append_copy(struct plan_entry **list, const struct plan_entry *entry,
@@ -50,11 +55,11 @@ static void read_line(char *line) {
         AUTO_FREE char *key = mangled_name_key(name, kind);
         if (!key)
             return;
-        struct plan_entry **list = table_find(&lists[kind], key, strlen(key))
-                                       ?: table_add(&lists[kind], key, strlen(key), sizeof *list);
+        struct plan_list *list = table_find(&lists[kind], key, strlen(key))
+                                     ?: table_add(&lists[kind], key, strlen(key), sizeof *list);
         /* The instances of a template can be many, and one entry is enough to compare by. */
-        if (list && entry.count && !(kind == NAME_KEY_FUNCTION && *list))
-            append_copy(list, &entry, NULL);
+        if (list && entry.count && !(kind == NAME_KEY_FUNCTION && list->entries))
+            append_copy(&list->entries, &entry, NULL);
     }
 }
 
@@ -69,24 +74,29 @@ void plan_load(const char *path) {
         read_line(line);
 }
 
-static struct plan_entry **find_list(const char *name) {
-    struct plan_entry **list = NULL;
-    for (enum name_key kind = 0; kind < NAME_KEY_COUNT && !list; kind++) {
+/* A plan has no budget, and a gate pairs a template's instances only one with one. */
+static bool inherits(struct plan_list *list, const char *name) {
+    list->heir = list->heir ?: strdup(name);
+    return list->heir && strcmp(list->heir, name) == 0;
+}
+
+static struct plan_entry *find_entries(const char *name) {
+    for (enum name_key kind = 0; kind < NAME_KEY_COUNT; kind++) {
         AUTO_FREE char *key = mangled_name_key(name, kind);
-        list = key ? table_find(&lists[kind], key, strlen(key)) : NULL;
+        struct plan_list *list = key ? table_find(&lists[kind], key, strlen(key)) : NULL;
+        if (list)
+            return kind != NAME_KEY_FUNCTION || inherits(list, name) ? list->entries : NULL;
     }
-    return list;
+    return NULL;
 }
 
 struct plan_entry *plan_for(struct kernel *kernel, const char *name) {
-    struct plan_entry **list = find_list(name), *own = NULL, *entry;
-    if (!list || !*list)
-        return NULL;
-    LL_FOREACH (*list, entry)
+    struct plan_entry *entries = find_entries(name), *own = NULL, *entry;
+    LL_FOREACH (entries, entry)
         if (memcmp(&entry->size, &kernel->size, sizeof entry->size) == 0)
             append_copy(&own, entry, kernel);
-    if (!own)
-        append_copy(&own, *list, kernel);
+    if (entries && !own)
+        append_copy(&own, entries, kernel);
     return own;
 }
 

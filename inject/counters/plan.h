@@ -7,7 +7,7 @@ void plan_load(const char *path);
 
 /* A kernel's own copy of its entries, or NULL. A shape that the plan lacks takes the first entry of
  * its function, so that a kernel is still counted after its launch has been retuned. A name that
- * the plan lacks is looked up by the looser keys of common/mangled.h. */
+ * the plan lacks is looked up by the looser keys of common/mangled.h. Calls must not overlap. */
 struct plan_entry *plan_for(struct kernel *kernel, const char *name);
 
 /* What a launch is to be counted for, or NULL. Where the listed launches were not enough, later

@@ -122,10 +122,10 @@ static void modes_of_one_program_count_time_once(void **state) {
     assert_rows(db, FACT("source"), "");
 }
 
-#define LINES(function, value)                                                                     \
-    SET("source", 'memory')                                                                        \
-    "INSERT INTO instruction_metrics VALUES (" #function ", 16, 'k.cu', 4, 'sectors', " #value ")" \
-                                                                                               ";"
+#define LINES(function, value)                                    \
+    SET("source", 'memory')                                       \
+    "INSERT INTO instruction_metrics(function_id, metric, value)" \
+    " VALUES (" #function ", 'sectors', " #value ");"
 
 static void another_mode_adds_neither_losses_nor_the_same_lines_again(void **state) {
     (void)state;

@@ -292,7 +292,10 @@ class Choice(Counted):
         self.assertEqual(len(base), 3)
         self.assertEqual([ordinals for _, ordinals in new], [ordinals for _, ordinals in base])
         gate = self.call(GPUPROF, "gate", "app.db", "--baseline", "base.json")
-        self.assertEqual(gate.returncode, 0, gate.stdout)
+        self.assertNotIn("cannot be judged", gate.stdout)
+        self.assertIn("0 not judged", gate.stdout)
+        more = self.profile(script(*after, "_Z1gILi64EEvPi"), "--like", "base.json")
+        self.assertEqual(len(self.ordinals(more)), 3)
 
 
 class Unavailable(Counted):
@@ -319,3 +322,25 @@ class Unavailable(Counted):
         values, reasons = self.metric(capture, "dram_read_bytes"), self.reasons(capture)
         for name, us in ("a", 10), ("b", 20), ("c", 30):
             self.assertTrue(values.get(name) == us * 1000 * DRAM_READ_BYTES or reasons[name])
+
+
+class Ranges(Counted):
+    def own_and_raw_ms(self, script):
+        capture = self.profile(script, DOUBLE_PASS_US=20_000)
+        return capture.rows(
+            """SELECT host_ns / 1e6, (SELECT sum(duration_ns) / 1e6 FROM ranges)
+               FROM range_name_totals"""
+        )[0]
+
+    def test_one_that_waits_keeps_its_work_and_loses_the_counting(self):
+        own, raw = self.own_and_raw_ms(
+            "alloc a; range step; launch k us=3000 n=30; sync; sleep ms=90; launch j; end; sync"
+        )
+        self.assertTrue(170 < own < raw - 60, (own, raw))
+
+    def test_another_thread_s_counting_is_not_taken_off(self):
+        own, _ = self.own_and_raw_ms(
+            """alloc a; threads n=1 detach=1; alloc z; range loader; alloc y; sleep ms=200; end;
+               end; sleep ms=20; launch k us=3000 n=30; sync; join"""
+        )
+        self.assertGreaterEqual(own, 199)

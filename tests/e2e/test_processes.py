@@ -142,8 +142,14 @@ class KilledWorkers(Case):
         self.assertRegex(report.stdout, r"\nleaked_bytes,,.*may have been freed")
 
 
-class OneAfterAnother(Case):
-    def test_an_allocation_in_each_is_no_churn(self):
+class Churn(Case):
+    def test_ranks_on_their_own_gpus_each_show_theirs(self):
+        rank = "fork; device {}; repeat n=10; alloc a; launch k; sync; free a; end; end".format
+        self.profile(f"{rank(0)}; {rank(1)}", DOUBLE_DEVICES=2)
+        table = self.call(GPUPROF, "report", "app.db", "-s", "memory", "--table", "churn").stdout
+        self.assertEqual(len(table.splitlines()), 3, table)
+
+    def test_one_allocation_in_each_of_many_processes_is_none(self):
         self.profile("repeat n=10; fork; alloc a; launch k; sync; free a; end; end")
         report = self.call(GPUPROF, "report", "app.db", "-s", "memory").stdout
         self.assertIn("At the peak", report)

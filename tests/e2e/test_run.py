@@ -128,6 +128,11 @@ class Windows(Case):
         )
         self.assertGreater(self.part_ms(capture, "idle"), 180)
 
+    def test_a_timed_window_stays_open_between_processes(self):
+        work = "fork; launch k; sync; end"
+        capture = self.profile(f"{work}; sleep ms=300; {work}", "--duration", "60")
+        self.assertGreater(self.part_ms(capture, "idle"), 290)
+
     def test_churn_is_priced_on_the_window_alone(self):
         loop = "alloc t; launch k; sync; free t; end"
         capture = self.profile(

@@ -53,10 +53,10 @@ static void the_profiler_s_time_is_no_range_s_own(void **state) {
     (void)state;
     SCRIPT(run);
     assert_ok(db_execute(run.db, nested));
-    /* One holds the host in the first step, one the GPU between two kernels, one only a loader. */
+    /* These hold the host in the first step, the GPU between two kernels, and another thread. */
     assert_ok(db_execute(run.db, "INSERT INTO spans VALUES (1, 'profiler_counting', 1, 1, 30, 40),"
                                  " (2, 'profiler_counting', 1, 1, 1050, 70),"
-                                 " (3, 'profiler_counting', 1, 1, 300, 100);"
+                                 " (3, 'profiler_counting', 1, 2, 300, 100);"
                                  "INSERT INTO range_paths VALUES (5, NULL, 'unseen')"));
     script_finish(&run);
     CLEANUP(ranges_clear) struct ranges ranges = {0};
@@ -97,7 +97,7 @@ static void held_time_equals_a_count_of_its_instants(void **state) {
                          DB_INT(process), DB_INT(start), DB_INT(length)));
     }
     CLEANUP(held_destroy_at) struct held *held = NULL;
-    assert_ok(held_load(db, true, &held));
+    assert_ok(held_load(db, HELD_PROCESS, &held));
     for (int i = 0; i < 2000; i++) {
         int64_t process = random_below(&seed, PROCESSES + 1), start = random_below(&seed, LENGTH);
         int64_t end = start + random_below(&seed, LENGTH - start), count = 0;
