@@ -68,7 +68,7 @@ export async function withPage(file, hash, use, options = {}) {
 /** Goes to a view, and returns its text once it is drawn. */
 export async function visit(page, hash) {
   await page.evaluate(async (target) => {
-    if (new URL(target, location).hash === location.hash) return;
+    if (new URL(target.replace(/^#?/, "#"), location).hash === location.hash) return;
     location.hash = target;
     await new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
   }, hash);
