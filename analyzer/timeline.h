@@ -16,6 +16,7 @@
     X(MIGRATIONS, "migrations", "page faults and migrations")             \
     X(STARTUP, "startup", "start-up")    /* Before the first GPU work. */ \
     X(SHUTDOWN, "shutdown", "shut-down") /* After the last. */            \
+    X(LOST, "lost", "work that was lost, or idle")                        \
     X(IDLE, "idle", "idle")
 
 /* Why the GPU had nothing to do between two pieces of work. X(identifier, key, label) */

@@ -12,6 +12,7 @@
 
 void lane_clear(struct lane *lane) {
     VEC_FREE(&lane->blind_spells);
+    VEC_FREE(&lane->lost_calls);
 }
 
 void lane_add_window(struct lane *lane, int64_t start_ns, int64_t end_ns) {
@@ -165,13 +166,27 @@ static void explain(const struct lane *lane, const struct event_row *next, int64
     }
 }
 
-static void close_gap(struct lane *lane, const struct event_row *next, bool interpreted) {
+void lane_add_lost_work(struct lane *lane, int64_t call_start_ns) {
+    heap_push(&lane->lost_calls, (struct heap_entry){call_start_ns});
+}
+
+static bool follows_lost_work(struct lane *lane, const struct event_row *work) {
+    bool follows = false;
+    for (; heap_lowest_key(&lane->lost_calls) < work->work.call_start_ns; follows = true)
+        heap_pop(&lane->lost_calls);
+    return follows;
+}
+
+static void close_gap(struct lane *lane, const struct event_row *next, bool interpreted,
+                      bool holds_lost_work) {
     struct time_split *split = &lane->split;
     struct blamed_gap gap = {.device = split->device, .start_ns = busy_until(lane)};
     gap.duration_ns = next->start_ns - gap.start_ns;
     gap.idle_ns = take_idle(lane);
     if (!lane->has_worked) {
         split->part_ns[TIME_STARTUP] += gap.idle_ns;
+    } else if (holds_lost_work) {
+        split->part_ns[TIME_LOST] += gap.idle_ns;
     } else if (gap.idle_ns) {
         explain(lane, next, interpreted ? INTERPRETED_ISSUE_NS : NATIVE_ISSUE_NS, &gap);
         /* The profiler drained the queue, so refilling it is no fault of the program. */
@@ -227,8 +242,9 @@ static void add_transfer(struct lane *lane, const struct event_row *row) {
 void lane_add_work(struct lane *lane, const struct event *event, bool interpreted) {
     const struct event_row *row = event->row;
     advance(lane, row->start_ns);
+    bool after_lost_work = follows_lost_work(lane, row);
     if (busy_until(lane) < row->start_ns)
-        close_gap(lane, row, interpreted);
+        close_gap(lane, row, interpreted, after_lost_work);
     lane->has_worked = true;
     if (event->source == TRACK_LAUNCHES)
         add_kernel(lane, row);

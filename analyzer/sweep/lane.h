@@ -4,6 +4,7 @@
  * no event needs to be seen again when it ends. */
 #pragma once
 
+#include "analyzer/heap.h"
 #include "analyzer/sweep/blame.h"
 #include "analyzer/sweep/events.h"
 #include "analyzer/timeline.h"
@@ -56,6 +57,7 @@ struct lane {
     /* When none of its processes was recording, in order. Empty without a window. */
     VEC(struct blind_spell) blind_spells;
     size_t next_spell;
+    heap lost_calls; /* Their starts, until work that was launched after them has begun. */
     int64_t kernel_count, last_kernel_ns;
 };
 
@@ -68,6 +70,8 @@ void lane_clear(struct lane *lane);
 void lane_add_window(struct lane *lane, int64_t start_ns, int64_t end_ns);
 void lane_add_activity(struct lane *lane, enum activity activity, int64_t start_ns, int64_t end_ns,
                        int64_t origin);
+/* A call whose work has no record or no times. It ran before what was launched after it. */
+void lane_add_lost_work(struct lane *lane, int64_t call_start_ns);
 /* `interpreted` says that the work was launched from Python. */
 void lane_add_work(struct lane *lane, const struct event *event, bool interpreted);
 /* Ends the lane at `wall_ns`, which no event passes. */

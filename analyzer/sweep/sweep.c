@@ -22,6 +22,7 @@ struct sweep {
     lane_list *process_lanes; /* By process: all that its calls hold up. 0 is every process. */
     bool *launched_shapes;    /* By id. */
     int64_t wall_ns;
+    bool has_losses;
 };
 
 static void sweep_clear(struct sweep *sweep) {
@@ -90,6 +91,11 @@ static void add_call(struct sweep *sweep, const struct event_row *row) {
         [API_MODULE] = ACTIVITY_MODULE,      [API_CONTEXT] = ACTIVITY_MODULE,
     };
     const struct origin *origin = actors_origin(&sweep->actors, row->origin);
+    /* Work that has its times holds its call, so these have none. */
+    if (sweep->has_losses && activities[origin->api_class] == ACTIVITY_LAUNCH &&
+        origin->api_class != API_GRAPH_LAUNCH)
+        VEC_FOREACH (lane, lanes_of(sweep, origin->process))
+            lane_add_lost_work(*lane, row->start_ns);
     if (sweep->projection && origin->api_class == API_SYNC)
         projection_add_wait(sweep->projection, row->origin, row->start_ns);
     add_activity(sweep, origin->process, activities[origin->api_class], row, row->origin);
@@ -246,9 +252,11 @@ static struct error *prepare(struct sweep *sweep, sqlite3 *db) {
     QUERY(facts, db,
           "SELECT (SELECT value FROM capture WHERE key = 'wall_ns'),"
           " EXISTS (SELECT 1 FROM range_spans) OR EXISTS (SELECT 1 FROM range_paths),"
-          " EXISTS (SELECT 1 FROM unified_events)");
+          " EXISTS (SELECT 1 FROM unified_events),"
+          " (SELECT value FROM capture WHERE key = 'lost_records')");
     if (query_next(&facts)) {
         sweep->wall_ns = query_amount(&facts, 0);
+        sweep->has_losses = query_int(&facts, 3) > 0;
         if (query_int(&facts, 1))
             TRY(projection_create(db, &sweep->actors, &sweep->projection));
         if (query_int(&facts, 2))

@@ -10,11 +10,12 @@ static void add_parts(struct section *section, const struct time_split *whole) {
     };
     static const enum time_part order[TIME_PART_COUNT] = {
         TIME_STARTUP, TIME_KERNELS,  TIME_COPIES,   TIME_OVERLAP,       TIME_MIGRATIONS,
-        TIME_IDLE,    TIME_SHUTDOWN, TIME_PROFILER, TIME_NOT_RECORDING,
+        TIME_IDLE,    TIME_SHUTDOWN, TIME_PROFILER, TIME_NOT_RECORDING, TIME_LOST,
     };
     struct table *table = SECTION_ADD_TABLE(section, "parts", NULL, columns);
     for (const enum time_part *part = order; part < order + TIME_PART_COUNT; part++)
-        if (whole->part_ns[*part] || (*part != TIME_MIGRATIONS && *part != TIME_NOT_RECORDING))
+        if (whole->part_ns[*part] ||
+            (*part != TIME_MIGRATIONS && *part != TIME_NOT_RECORDING && *part != TIME_LOST))
             TABLE_ADD_ROW(table, cell_name(time_part_labels[*part], time_part_keys[*part]),
                           cell_number(whole->part_ns[*part]),
                           cell_number(percent(whole->part_ns[*part], whole->wall_ns)));

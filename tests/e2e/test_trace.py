@@ -256,6 +256,12 @@ class Losses(Case):
         counts = capture.rows("SELECT count(*), count(duration_ns), min(duration_ns) FROM kernels")
         self.assertEqual((counts, capture.fact("lost_records")), ([(100, 96, 20_000)], 4))
 
+    def test_work_that_was_lost_is_not_idle_time(self):
+        for loss in "DOUBLE_ZERO_TIME_EVERY", "DOUBLE_DROP_EVERY":
+            capture = self.profile("launch k us=2000 n=31; sync", complete=None, **{loss: 3})
+            lost = "SELECT total_ns FROM time_parts WHERE device IS NULL AND part = 'lost'"
+            self.assertGreaterEqual(capture.value(lost), 10 * 2e6, loss)
+
     def test_lost_times_do_not_raise_the_bandwidth(self):
         def bandwidth(**settings):
             script = "alloc a; alloc b; repeat n=100; copy a b; end; sync"
