@@ -27,7 +27,8 @@ struct error *findings_load(sqlite3 *db, const struct kernel_set *kernels,
     QUERY(rows, db,
           "SELECT rule, subject, site, saving_ns, stake_ns, evidence, fix, function_id, shape_id,"
           "  stack_id, allocation_id, source_mode,"
-          "  coalesce((SELECT value FROM capture WHERE key = 'command'), 'PROGRAM')"
+          "  coalesce((SELECT value FROM capture WHERE key = 'command' AND NOT EXISTS"
+          "   (SELECT 1 FROM capture WHERE key = 'merged_commands')), 'PROGRAM')"
           " FROM findings ORDER BY id");
     while (query_next(&rows)) {
         const char *name = query_text_or(&rows, 0, ""), *subject = query_text_or(&rows, 1, "");

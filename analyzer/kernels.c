@@ -234,6 +234,11 @@ const char *kernel_set_untimed_reason(const struct kernel_set *set) {
     return kernel_set_untraced_reason(set) ?: lost ? "its times were lost" : NULL;
 }
 
+const char *kernel_set_unknown_faults_reason(const struct kernel_set *set) {
+    return set->capture->lacks_page_faults ? "not all page faults could be recorded"
+                                           : kernel_set_untraced_reason(set);
+}
+
 static int by_kernel_id(const void *id, const void *kernel) {
     return ORDER(*(const int64_t *)id, (*(struct kernel *const *)kernel)->id);
 }

@@ -95,6 +95,9 @@ const char *kernel_set_untraced_reason(const struct kernel_set *set);
 /* Why some or all of the GPU's work has no times, or NULL if all of it has. */
 const char *kernel_set_untimed_reason(const struct kernel_set *set);
 
+/* Why the number of page faults is unknown, or NULL. */
+const char *kernel_set_unknown_faults_reason(const struct kernel_set *set);
+
 /* The short name of the kernel with this id or, if the set lacks it, of `name`. The caller frees
  * it. */
 char *kernel_set_short_name(const struct kernel_set *set, int64_t id, const char *name);

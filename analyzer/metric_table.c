@@ -303,7 +303,7 @@ const struct metric_info metric_table[METRIC_COUNT] = {
         shared_pct},
     [METRIC_ISSUE_PCT] = {
         "issue_pct", "Instruction issue", UNIT_PERCENT,
-        "issued_warp_instructions / (4 × SM cycles)",
+        "max(issued_warp_instructions, warp_instructions) / (4 × SM cycles)",
         "How near the SMs are to their peak of four instructions a cycle, of any kind.",
         issue_pct},
     [METRIC_TENSOR_ACTIVE] = {
@@ -330,7 +330,7 @@ const struct metric_info metric_table[METRIC_COUNT] = {
         compute_pct},
     [METRIC_ROOF_PCT] = {
         "roof_pct", "Share of the roof", UNIT_PERCENT,
-        "max(compute_pct, dram_pct, l2_pct)",
+        "max(compute_pct, dram_pct, l2_pct); without compute_pct, only if that exceeds issue_pct and tensor_active_pct",
         "The kernel's speed, as a share of the most that the GPU can do with this mix of "
         "arithmetic and traffic.",
         roof_pct},

@@ -24,3 +24,7 @@
     struct error *section_##key(const struct report *report, struct section *section);
 SECTIONS(X)
 #undef X
+
+/* What to say if there are no counts by line, or NULL if none were asked for. The caller frees it.
+ */
+char *source_no_counts_note(const struct kernel_set *kernels);

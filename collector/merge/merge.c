@@ -103,6 +103,8 @@ static struct error *add_input(struct merge *merge, const struct input *input) {
     TRY(add_facts(merge, input, db));
     if (!input->base) {
         note_near_miss(merge, input);
+        if (strcmp(input->command, summary_get(merge->summary, "command") ?: "") != 0)
+            summary_set(merge->summary, "merged_commands", "differ");
         int64_t end_ns;
         if (!__builtin_add_overflow(input->shift_ns, input->wall_ns, &end_ns))
             merge->wall_ns = MAX(merge->wall_ns, end_ns);

@@ -2,6 +2,7 @@
 #include "analyzer/findings.h"
 #include "reports/formats.h"
 #include "reports/html/parts.h"
+#include "reports/sections.h"
 
 /* The most rows of any one table that the page gets. It says when there are more. */
 #define PAGE_ROWS 2000
@@ -67,6 +68,11 @@ void put_run(json_t *page, const struct report *report, const struct time_split 
     PUT_MEMBER(run, capture, counters);
     PUT_MEMBER(run, capture, source);
     PUT(run, "untraced_reason", kernel_set_untraced_reason(report->kernels));
+    PUT(run, "untimed_reason", kernel_set_untimed_reason(report->kernels));
+    PUT(run, "unknown_faults_reason", kernel_set_unknown_faults_reason(report->kernels));
+    AUTO_FREE char *note = source_no_counts_note(report->kernels);
+    PUT(run, "no_counts_note", note);
+    PUT_MEMBER(run, capture, window);
     PUT_MEMBER(run, capture, complete);
     PUT_MEMBER(run, capture, incomplete_reason);
     PUT_MEMBER(run, capture, exit_status);

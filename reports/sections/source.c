@@ -146,13 +146,12 @@ static void add_notes(struct section *section, const struct source *source) {
                          without_lines, source->kernels.count, source_line_table_advice);
 }
 
-static void note_no_counts(const struct kernel_set *kernels, struct section *section) {
+char *source_no_counts_note(const struct kernel_set *kernels) {
     const struct capture *capture = kernels->capture;
-    if (!kernels->shapes.count) {
-        section_add_note(section, TONE_WARNING,
-                         "There are no counts by line: no launch was recorded.");
-        return;
-    }
+    if (!capture->source)
+        return NULL;
+    if (!kernels->shapes.count)
+        return text_copy("There are no counts by line: no launch was recorded.");
     bool may_have_failed = capture->notices.count || !capture->complete;
     bool is_sampled = strcmp(capture->source, "stalls") == 0;
     AUTO_FREE char *cause =
@@ -160,8 +159,8 @@ static void note_no_counts(const struct kernel_set *kernels, struct section *sec
             ? text_format("no kernel matched `%s`%s", capture->selection,
                           is_sampled ? ", or none ran long enough to be sampled" : "")
             : text_copy(is_sampled ? "no kernel ran long enough to be sampled" : "CUPTI gave none");
-    section_add_note(section, TONE_WARNING, "There are no counts by line: %s%s.", cause,
-                     may_have_failed ? ", unless a notice gives another reason" : "");
+    return text_format("There are no counts by line: %s%s.", cause,
+                       may_have_failed ? ", unless a notice gives another reason" : "");
 }
 
 struct error *section_source(const struct report *report, struct section *section) {
@@ -174,8 +173,9 @@ struct error *section_source(const struct report *report, struct section *sectio
             "and copies and the nodes of graphs have no rows. To report both, "
             "`gpuprof merge` this capture with an ordinary one.");
     if (!source.kernels.count) {
-        if (report->kernels->capture->source)
-            note_no_counts(report->kernels, section);
+        AUTO_FREE char *note = source_no_counts_note(report->kernels);
+        if (note)
+            section_add_note(section, TONE_WARNING, "%s", note);
         else if (report->by_name)
             section_add_note(section, TONE_PLAIN,
                              "This capture has no counts by line. Run the program with "

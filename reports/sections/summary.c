@@ -70,9 +70,7 @@ static struct error *add_page_faults(const struct report *report, struct section
     struct unified_totals unified = {0};
     TRY(unified_totals_load(report->db, &unified));
     double gpu = unified.traffic.gpu_faults, cpu = unified.traffic.cpu_faults;
-    const char *why_not = report->kernels->capture->lacks_page_faults
-                              ? "not all page faults could be recorded"
-                              : kernel_set_untraced_reason(report->kernels);
+    const char *why_not = kernel_set_unknown_faults_reason(report->kernels);
     AUTO_FREE char *sides = text_format("%s on the GPU, %s on the CPU", FORMATTED(UNIT_COUNT, gpu),
                                         FORMATTED(UNIT_COUNT, cpu));
     section_add_fact(section, "page_faults", gpu + cpu > 0 ? "Page faults" : NULL, UNIT_COUNT,

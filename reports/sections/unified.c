@@ -20,12 +20,15 @@
         (traffic)->peer_bytes, (traffic)->bounced_bytes, (traffic)->thrashing_events,              \
         (traffic)->throttling_events
 
-static void add_totals(struct section *section, const struct unified_traffic *traffic) {
+static void add_totals(struct section *section, const struct unified_traffic *traffic,
+                       const char *why_no_faults) {
     static const struct column columns[] = {TRAFFIC_COLUMNS};
     const int64_t values[COUNT_OF(columns)] = {TRAFFIC_VALUES(traffic)};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
-        section_add_fact(section, columns[i].key, values[i] ? columns[i].title : NULL,
-                         columns[i].unit, cell_number(values[i]));
+        section_add_fact(
+            section, columns[i].key, values[i] ? columns[i].title : NULL, columns[i].unit,
+            why_no_faults && strstr(columns[i].key, "faults") ? cell_missing(why_no_faults)
+                                                              : cell_number(values[i]));
     double placed =
         percent(traffic->faults_with_allocation, traffic->cpu_faults + traffic->gpu_faults);
     double timed = percent(traffic->gpu_faults_with_kernel, traffic->gpu_faults);
@@ -93,7 +96,7 @@ struct error *section_unified(const struct report *report, struct section *secti
     TRY(unified_load(report->db, &unified));
     if (memcmp(&unified.totals, &(struct unified_totals){0}, sizeof unified.totals) == 0)
         return NULL;
-    add_totals(section, &unified.totals.traffic);
+    add_totals(section, &unified.totals.traffic, kernel_set_unknown_faults_reason(report->kernels));
     struct table *allocations = SECTION_ADD_TABLE(section, "allocations", NULL, columns);
     struct table *causes = SECTION_ADD_TABLE(section, "causes", "Why pages moved", cause_columns);
     struct table *touchers = SECTION_ADD_TABLE(section, "faults", "Who faulted", toucher_columns);

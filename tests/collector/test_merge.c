@@ -146,6 +146,7 @@ static void modes_of_different_commands_are_told_apart(void **state) {
     MERGED(db, input("own.db", "", RUN(1000)),
            input("other.db", "", RUN(9000000000) LINES(1, 7) SET("command", './app')));
     assert_rows(db, "SELECT count(*) FROM notices WHERE message LIKE '%`./app` and `app`%'", "1");
+    assert_rows(db, FACT("merged_commands"), "differ");
 }
 
 static void refuses_what_would_lose_or_double_data(void **state) {

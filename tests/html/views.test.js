@@ -36,6 +36,7 @@ describe("every view", () => {
         if (sampled) {
           assert.match(await visit(page, "timeline"), /SM activity[^]*DRAM read/);
           assert.match(await visit(page, "roofline"), /% ± /);
+          assert.match(await page.locator("tbody").last().innerText(), /≤ \S+ GFLOP/);
         }
         if (launches === 0) return;
         await visit(page, "timeline?span=-1e15,1e15");
@@ -51,8 +52,65 @@ describe("every view", () => {
       await crawl(page);
       assert.match(await visit(page, "overview"), /did no work on a GPU/);
       assert.match(await visit(page, "roofline"), /launched no kernels/);
-      assert.match(await visit(page, "tables"), /made no CUDA calls/);
+      assert.match(await visit(page, "tables"), /no copies, ranges/);
     }));
+
+  it("does not say that nothing happened where nothing was recorded", async () => {
+    const facts = { "'complete', 0": /is incomplete/, "'window', '--delay 5'": /--delay 5/ };
+    for (const [fact, reason] of Object.entries(facts))
+      await withPage(
+        reportOf(edited(`blind${fact.length}`, null, `REPLACE INTO capture VALUES (${fact})`)),
+        "",
+        async (page) => {
+          for (const view of ["overview", "timeline", "kernels", "roofline", "memory"]) {
+            const text = await visit(page, view);
+            assert.match(text, reason, view);
+            assert.doesNotMatch(text, /The program (did|made|launched|allocated) no/, view);
+          }
+        },
+      );
+  });
+
+  it("says why faults and counts by line are missing", () => {
+    const facts =
+      "('unified_memory', 'partial'), ('source', 'stalls'), ('selection', '--kernel z')";
+    const capture = edited(
+      "partial",
+      fixture("managed_faults"),
+      `REPLACE INTO capture VALUES ${facts}`,
+    );
+    return withPage(reportOf(capture), "", async (page) => {
+      assert.match(await page.innerText("main"), /no kernel matched --kernel z/);
+      assert.equal(await page.getByLabel("Not all page faults").count(), 1);
+      await visit(page, "memory");
+      assert.equal(await page.getByLabel("Not all page faults").count(), 2);
+    });
+  });
+
+  it("leads from a kernel to its own launches, and says what its figures stand for", () => {
+    const [launches] = numbers(
+      fixture("torch_loop"),
+      "SELECT count(*) FROM launches JOIN shapes s ON s.id = shape_id WHERE function_id = 46",
+    );
+    return withPage(reportOf(fixture("torch_loop")), "kernels", async (page) => {
+      assert.match(await page.innerText("thead"), /Stands for/);
+      await visit(page, "kernels?id=46");
+      await page.locator(".links a", { hasText: "Timeline" }).first().click();
+      assert.equal(await page.innerText(".matches"), `${launches} matches`);
+    });
+  });
+
+  it("tells the shapes of two GPUs apart", () => {
+    const capture = edited(
+      "two",
+      generate("two-plain", "launches=50 kernels=2"),
+      "INSERT INTO devices(id) VALUES (1); UPDATE shapes SET device = 1 WHERE id = 2",
+    );
+    return withPage(reportOf(capture), "coalescing", async (page) => {
+      const text = await visit(page, "occupancy");
+      assert.match(text, />>> on GPU 0/);
+    });
+  });
 
   it("gives theoretical occupancy, and the reason for the rest, without counters", () => {
     const capture = edited(

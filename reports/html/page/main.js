@@ -41,6 +41,8 @@ async function openReport(report) {
   for (const kernel of report.kernels) for (const shape of kernel.shapes) shape.kernel = kernel;
   report.shapes = report.kernels.flatMap(({ shapes }) => shapes);
   report.shapes.sort((a, b) => (b.total_ns ?? 0) - (a.total_ns ?? 0));
+  if (report.shapes.some(({ device }) => device !== report.shapes[0].device))
+    for (const shape of report.shapes) shape.label += ` on GPU ${shape.device}`;
   report.kernelById = new Map(report.kernels.map((kernel) => [kernel.id, kernel]));
   report.shapeById = new Map(report.shapes.map((shape) => [shape.id, shape]));
 

@@ -301,6 +301,11 @@ export interface Report {
     counters: string | null;
     source: string | null;
     untraced_reason: string | null;
+    untimed_reason: string | null;
+    unknown_faults_reason: string | null;
+    /** For when `--source` gave nothing. */
+    no_counts_note: string | null;
+    window: string | null;
     complete: boolean;
     incomplete_reason: string | null;
     exit_status: number | null;

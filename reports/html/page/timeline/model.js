@@ -49,7 +49,8 @@ export class Model {
     else if (this.span) this.fit(...this.span);
     else if (parameters.at) this.fitAround(Number(parameters.at) || 0);
     else this.fitActivity();
-    if (parameters.stack && this.selected < 0) this.selectLongest(Number(parameters.stack));
+    if (parameters.stack && this.selected < 0)
+      this.selectLongest(Number(parameters.stack), Number(parameters.kernel));
   }
 
   /** @param {number} time */
@@ -58,12 +59,19 @@ export class Model {
     this.show(time - reach, time + reach);
   }
 
-  /** Goes to the longest event that came from a call stack. @param {number} stackId */
-  selectLongest(stackId) {
+  /**
+   * Goes to the longest event that came from a call stack.
+   * @param {number} stackId @param {number} kernelId If set, only its launches will do.
+   */
+  selectLongest(stackId, kernelId) {
     const { events } = this;
     let longest = -1;
     for (let slice = 0; slice < events.sliceLimit; slice += 2)
-      if (events.stack(slice) === stackId && !(events.duration(slice) <= events.duration(longest)))
+      if (
+        events.stack(slice) === stackId &&
+        (!kernelId || this.timeline.labels[events.label(slice)].function_id === kernelId) &&
+        !(events.duration(slice) <= events.duration(longest))
+      )
         longest = slice;
     this.select(longest);
     if (longest >= 0) this.fit(...this.interval(longest), 4);
@@ -78,6 +86,7 @@ export class Model {
       // These only say where to begin.
       at: null,
       stack: null,
+      kernel: null,
     };
   }
 

@@ -5,12 +5,17 @@ import { lowerBound } from "page/timeline/lanes.js";
 
 /**
  * Marks the matches in `model`, and returns their number.
- * @param {Model} model @param {string} query In lower case.
+ * @param {Model} model @param {string} query In lower case. In double quotes, a whole name.
  */
 export function search(model, query) {
   model.matches.clear();
   if (!query) return 0;
+  const whole = /^"(.*)"$/s.exec(query)?.[1];
   const matching = Uint8Array.from(model.timeline.labels, ({ name, function_id: id }) => {
+    if (whole)
+      return Number(
+        (model.report.kernelById.get(id ?? 0)?.short_name ?? name).toLowerCase() === whole,
+      );
     const fullName = id ? model.report.kernelById.get(id)?.name : "";
     return Number(`${name}\n${fullName}`.toLowerCase().includes(query));
   });

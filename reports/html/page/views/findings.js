@@ -29,7 +29,7 @@ function evidenceLinks(report, { section, shape_id, function_id: id, stack_id, a
     Object.hasOwn(views, section) && views[section],
     hasSource && ["Source", href("source", { id })],
     report.kernelById.has(id) && ["Kernel", href("kernels", { id, shape: shape_id || null })],
-    stack_id > 0 && ["Timeline", href("timeline", { stack: stack_id })],
+    stack_id > 0 && ["Timeline", href("timeline", { stack: stack_id, kernel: id || null })],
     hasTable && ["Totals", href("tables", { section })],
   ]);
 }

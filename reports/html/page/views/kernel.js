@@ -93,7 +93,6 @@ function shapesCard(report, context, kernel, chosen) {
         value: ({ shape }) => shape.label,
         cell: link,
       },
-      report.devices.length > 1 && { title: "GPU", unit: "id", value: ({ shape }) => shape.device },
       { title: "GPU time", unit: "ns", value: ({ shape }) => shape.total_ns },
       { title: "Launches", unit: "count", value: ({ shape }) => shape.launches },
       { title: "Mean", unit: "ns", value: ({ shape }) => shape.mean_ns },
@@ -161,7 +160,7 @@ export function kernelPage(report, context, kernel) {
   const buckets = report.durations[id];
   const findings = report.findings.filter(({ function_id }) => function_id === id);
   const links = linkRow([
-    ["Timeline", href("timeline", { q: kernel.short_name })],
+    ["Timeline", href("timeline", { q: `"${kernel.short_name}"` })],
     subject.shape.occupancy && ["Occupancy", subjectHref("occupancy", subject)],
     subject.measurement && ["Coalescing", subjectHref("coalescing", subject)],
     subject.measurement && ["Roofline", subjectHref("roofline", subject)],

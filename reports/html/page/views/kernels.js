@@ -6,7 +6,14 @@ import { kernelPage } from "page/views/kernel.js";
 import { card, meter, remark } from "page/widgets/blocks.js";
 import { kernelLink, siteOf } from "page/widgets/code.js";
 import { filterField } from "page/widgets/filter.js";
-import { BOUND_COLUMN, metricColumn, subjectOf, withoutKernels } from "page/widgets/metric.js";
+import {
+  BOUND_COLUMN,
+  metricColumn,
+  missingValue,
+  standsForColumn,
+  subjectOf,
+  withoutKernels,
+} from "page/widgets/metric.js";
 import { untracedNotice } from "page/widgets/notices.js";
 import { table } from "page/widgets/table.js";
 
@@ -22,6 +29,9 @@ const topSite = (report, kernel) => siteOf(report, kernel.sites[0]?.stack_id) ??
 function kernelTable(report, context, kernels) {
   const counters = report.totals.measured_ns > 0;
   const rows = kernels.map((kernel) => ({ kernel, ...subjectOf(kernel.shapes[0]) }));
+  /** @param {number | null} ns */
+  const time = (ns) =>
+    ns == null ? missingValue(report.run.untimed_reason ?? "not measured") : format(ns, "ns");
   return table(
     rows,
     [
@@ -40,15 +50,24 @@ function kernelTable(report, context, kernels) {
         unit: "ns",
         help: GLOSSARY["GPU time"],
         value: ({ kernel }) => kernel.total_ns,
+        cell: ({ kernel }) => time(kernel.total_ns),
       },
       {
         title: "Share",
         unit: "percent",
         value: ({ kernel }) => kernel.total_ns,
-        cell: ({ kernel }) => meter(share(kernel.total_ns, report.totals.total_ns)),
+        cell: ({ kernel }) =>
+          kernel.total_ns == null
+            ? time(null)
+            : meter(share(kernel.total_ns, report.totals.total_ns)),
       },
       { title: "Launches", unit: "count", value: ({ kernel }) => kernel.launches },
-      { title: "Mean", unit: "ns", value: ({ kernel }) => kernel.mean_ns },
+      {
+        title: "Mean",
+        unit: "ns",
+        value: ({ kernel }) => kernel.mean_ns,
+        cell: ({ kernel }) => time(kernel.mean_ns),
+      },
       {
         title: "Spread",
         unit: "ns",
@@ -60,6 +79,7 @@ function kernelTable(report, context, kernels) {
         : metricColumn(report, "theoretical_occupancy_pct"),
       counters && metricColumn(report, "roof_pct", { title: "Of roof" }),
       counters && BOUND_COLUMN,
+      standsForColumn(rows, ({ kernel }) => kernel.total_ns),
     ],
     // The order may have changed since the view was drawn.
     { context: { ...context, parameters: currentRoute().parameters }, limit: 100 },
@@ -70,7 +90,7 @@ function kernelTable(report, context, kernels) {
 export function kernelsView(report, context) {
   const chosen = report.kernelById.get(Number(context.parameters.id));
   if (chosen) return kernelPage(report, context, chosen);
-  if (report.kernels.length === 0) return withoutKernels();
+  if (report.kernels.length === 0) return withoutKernels(report);
   const [title, body] = [h("span", { role: "status" }), h("div")];
   const field = filterField(context, "Filter by name or site", (query) => {
     const kernels = report.kernels.filter((kernel) =>

@@ -16,6 +16,7 @@ import {
   tiles,
 } from "page/widgets/blocks.js";
 import { siteOf, siteWithStack } from "page/widgets/code.js";
+import { absence } from "page/widgets/notices.js";
 import { table } from "page/widgets/table.js";
 import { term } from "page/widgets/tip.js";
 
@@ -192,7 +193,13 @@ export function memoryView(report, context) {
   const { spaces, holders, failures } = memory;
   const unified = unifiedCards(report, context);
   if (spaces.length === 0 && failures.length === 0)
-    return unified ?? nothing("No allocations", "The program allocated no GPU or pinned memory.");
+    return (
+      unified ??
+      nothing(
+        "No allocations",
+        absence(report, "The program allocated no GPU or pinned memory.", "No allocation"),
+      )
+    );
   const blamed = holders.find(({ stack_id }) => stack_id === Number(context.parameters.stack));
   const wanted = Number(context.parameters.space ?? blamed?.space_id);
   const space = spaces.find(({ id }) => id === wanted) ?? spaces.at(0);

@@ -20,6 +20,7 @@ import {
   metricTerm,
   metricText,
   quantityOf,
+  standsForColumn,
   subjectColumns,
   subjectOf,
   withoutKernels,
@@ -129,7 +130,7 @@ function comparison(report, subject) {
 
 /** @param {Report} report @param {Context} context */
 export function occupancyView(report, context) {
-  if (report.shapes.length === 0) return withoutKernels();
+  if (report.shapes.length === 0) return withoutKernels(report);
   const shapes = report.shapes.filter(({ occupancy }) => occupancy);
   if (shapes.length === 0)
     return nothing("Occupancy is unknown", "The capture lacks the GPU's limits.");
@@ -151,6 +152,7 @@ export function occupancyView(report, context) {
         [
           ...subjectColumns("occupancy", true),
           metricColumn(report, ACHIEVED, { title: "Achieved" }),
+          standsForColumn(shapes.map(subjectOf), ({ shape }) => shape.total_ns),
           { title: "", value: () => null, cell: (subject) => comparison(report, subject) },
           metricColumn(report, THEORETICAL, { title: "Theoretical" }),
           {

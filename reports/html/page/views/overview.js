@@ -4,7 +4,8 @@ import { href } from "page/core/route.js";
 import { findingList } from "page/views/findings.js";
 import { card, facts, meter, remark, stackedBar, swatch, tiles } from "page/widgets/blocks.js";
 import { kernelLink } from "page/widgets/code.js";
-import { captureNotices, reductionNotice } from "page/widgets/notices.js";
+import { missingValue } from "page/widgets/metric.js";
+import { absence, captureNotices, reductionNotice } from "page/widgets/notices.js";
 import { table } from "page/widgets/table.js";
 import { explained, term } from "page/widgets/tip.js";
 
@@ -36,6 +37,7 @@ const TIME_PARTS = {
   allocation: ["green", "Idle while the host allocated or freed memory."],
   module_load: ["violet", "Idle while CUDA loaded or compiled a kernel's code."],
   host_work: ["sky", "Idle while the host did work of its own."],
+  lost: ["dimmed", "Gaps that hold GPU work whose record or times were lost."],
   profiler: ["sand", "Time that gpuprof itself took, mostly to read hardware counters."],
   not_recording: ["dimmed", "Outside the window of capture."],
   shutdown: ["grey", "After the last GPU work."],
@@ -79,7 +81,7 @@ function timeCard({ time, totals }) {
 }
 
 /** @param {Report} report */
-function headline({ time, totals, kernels, memory, unified }) {
+function headline({ run, time, totals, kernels, memory, unified }) {
   const faults = unified.cpu_faults + unified.gpu_faults;
   const moved = unified.to_device_bytes + unified.to_host_bytes + unified.peer_bytes;
   return tiles([
@@ -113,7 +115,7 @@ function headline({ time, totals, kernels, memory, unified }) {
     ],
     faults + moved > 0 && [
       term("unified memory", "Page faults"),
-      format(faults, "count"),
+      run.unknown_faults_reason ? missingValue(run.unknown_faults_reason) : format(faults, "count"),
       `${format(moved, "bytes")} migrated`,
     ],
   ]);
@@ -199,9 +201,15 @@ function runCard({ run, devices, totals }) {
 }
 
 /** @param {Report} report */
-function whyNoFindings({ time, totals }) {
+function whyNoFindings(report) {
+  const { time, totals } = report;
   if (totals.total_ns == null) return "Findings are ranked by time, and no kernel was timed.";
-  if (time.busy_ns === 0) return "The program did no work on a GPU, so there is nothing to judge.";
+  if (time.busy_ns === 0)
+    return absence(
+      report,
+      "The program did no work on a GPU, so there is nothing to judge.",
+      "No GPU work",
+    );
   const partly = totals.launches > 0 && totals.measured_ns === 0;
   return `No rule found a flaw worth fixing${partly ? ", but without counters the kernels were not judged" : ""}.`;
 }

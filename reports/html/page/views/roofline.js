@@ -89,6 +89,26 @@ function unplacedRemark(unplaced, subjects) {
   return unplaced > 0 && remark(`A roofline has no place for ${reasons.join(", nor for ")}.`);
 }
 
+/**
+ * A metric or, from samples, the most that it can be.
+ * @param {Report} report @param {string} name @param {string} title
+ * @param {"intensity" | "l2_intensity" | "flop_rate"} key
+ * @returns {import("page/widgets/table.js").Column<import("page/widgets/metric.js").Subject>}
+ */
+function boundedColumn(report, name, title, key) {
+  const column = metricColumn(report, name, { title });
+  /** @param {import("page/widgets/metric.js").Subject} subject */
+  const bound = ({ measurement }) => (measurement?.is_upper_bound ? measurement[key] : null);
+  return {
+    ...column,
+    value: (subject) => bound(subject) ?? column.value(subject),
+    cell: (subject) =>
+      bound(subject) == null
+        ? metricText(report, subject, name)
+        : `≤ ${format(bound(subject), report.metrics[name].unit)}`,
+  };
+}
+
 /** @param {Report} report @param {Context} context */
 export function rooflineView(report, context) {
   const { parameters } = context;
@@ -168,12 +188,10 @@ export function rooflineView(report, context) {
               measurement?.busiest_unit &&
               `${measurement.busiest_unit}, ${format(measurement.busiest_pct, "percent")}`,
           },
-          metricColumn(
-            report,
-            level === "l2" ? "l2_arithmetic_intensity" : "arithmetic_intensity",
-            { title: "Intensity" },
-          ),
-          metricColumn(report, "flops_per_s", { title: "Rate" }),
+          level === "l2"
+            ? boundedColumn(report, "l2_arithmetic_intensity", "Intensity", "l2_intensity")
+            : boundedColumn(report, "arithmetic_intensity", "Intensity", "intensity"),
+          boundedColumn(report, "flops_per_s", "Rate", "flop_rate"),
           metricColumn(report, `${level}_bytes_per_s`),
           metricColumn(report, "roof_pct", { bar: true }),
         ],

@@ -20,5 +20,7 @@ export function tablesView({ sections }, context) {
   // What was not measured is a long list, and the least often wanted.
   own.sort((a, b) => Number(a.key === "counters") - Number(b.key === "counters"));
   const cards = present(own.map((section) => sectionCard(remainder(section), context)));
-  return cards.length ? cards : nothing("No totals", "The program made no CUDA calls.");
+  return cards.length
+    ? cards
+    : nothing("No totals", "This capture has no copies, ranges or other GPU work to add up.");
 }

@@ -11,7 +11,7 @@ import { drawRuler } from "page/timeline/ruler.js";
 import { nextMatch, search } from "page/timeline/search.js";
 import { nothing } from "page/widgets/blocks.js";
 import { filterField } from "page/widgets/filter.js";
-import { reductionNotice, untracedNotice } from "page/widgets/notices.js";
+import { absence, reductionNotice, untracedNotice } from "page/widgets/notices.js";
 
 /** @import { Actions } from "page/timeline/input.js" */
 /** @import { Context, Report } from "page/types.js" */
@@ -72,7 +72,10 @@ function toolbar(model, context, actions, redraw) {
 /** @param {Report} report @param {Context} context */
 export function timelineView(report, context) {
   if (report.timeline.events === 0)
-    return nothing("Nothing to show on a timeline", "The program made no CUDA calls.");
+    return nothing(
+      "Nothing to show on a timeline",
+      absence(report, "The program made no CUDA calls.", "No CUDA call"),
+    );
   const model = new Model(report, context.parameters);
   const ruler = h("canvas");
   const canvas = h("canvas", { role: "img", "aria-label": "Events over time" });

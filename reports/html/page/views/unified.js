@@ -16,6 +16,7 @@ import {
   tiles,
 } from "page/widgets/blocks.js";
 import { kernelLink, siteOf, siteWithStack } from "page/widgets/code.js";
+import { missingValue } from "page/widgets/metric.js";
 import { table } from "page/widgets/table.js";
 import { explained, term } from "page/widgets/tip.js";
 
@@ -31,11 +32,13 @@ const CAUSES = {
   unknown: ["no known cause", "The driver did not say why."],
 };
 
-/** @param {Traffic} traffic */
-function trafficTiles(traffic) {
+/** @param {Traffic} traffic @param {string | null} whyUnknown Of the number of faults. */
+function trafficTiles(traffic, whyUnknown) {
+  /** @param {number} count */
+  const faults = (count) => (whyUnknown ? missingValue(whyUnknown) : format(count, "count"));
   return tiles([
-    [term("GPU fault", "GPU faults"), format(traffic.gpu_faults, "count")],
-    [term("CPU fault", "CPU faults"), format(traffic.cpu_faults, "count")],
+    [term("GPU fault", "GPU faults"), faults(traffic.gpu_faults)],
+    [term("CPU fault", "CPU faults"), faults(traffic.cpu_faults)],
     [term("migration", "Moved to the GPU"), format(traffic.to_device_bytes, "bytes")],
     [term("migration", "Moved to the host"), format(traffic.to_host_bytes, "bytes")],
     traffic.peer_bytes > 0 && ["Between GPUs", format(traffic.peer_bytes, "bytes")],
@@ -154,7 +157,7 @@ export function unifiedCards(report, context) {
     term("unified memory", "Unified memory"),
     unified.allocation_count > allocations.length &&
       `The ${allocations.length} that cost most, of ${counted(unified.allocation_count, "allocation")}`,
-    trafficTiles(unified),
+    trafficTiles(unified, report.run.unknown_faults_reason),
     allocations.length > 1 &&
       table(
         allocations,

@@ -5,6 +5,7 @@ import { GLOSSARY } from "page/core/glossary.js";
 import { href } from "page/core/route.js";
 import { choices, meter, nothing, notice, prose } from "page/widgets/blocks.js";
 import { shapeLink } from "page/widgets/code.js";
+import { absence } from "page/widgets/notices.js";
 import { explained, term, withTip } from "page/widgets/tip.js";
 
 /** @import { Context, Measurement, Quantity, Report, Shape } from "page/types.js" */
@@ -82,7 +83,9 @@ export function quantityText({ value, error, method, missing }, unit) {
     h(
       "small",
       withTip(() => GLOSSARY.sampled),
-      error ? `± ${format(error, unit)}` : "sampled",
+      error
+        ? `± ${format(unit === "percent" ? Math.ceil(10 * error) / 10 : error, unit)}`
+        : "sampled",
     ),
   ];
   return [format(value, unit), margin];
@@ -154,7 +157,30 @@ export const BOUND_COLUMN = {
       : missingValue(shape.missing ?? "what was measured does not decide it"),
 };
 
-export const withoutKernels = () => nothing("No kernels", "The program launched no kernels.");
+/** @param {Report} report */
+export const withoutKernels = (report) =>
+  nothing("No kernels", absence(report, "The program launched no kernels.", "No launch"));
+
+/**
+ * Where a row's metrics are those of one measurement, the share of its time that they stand for.
+ * @template {Subject} Row
+ * @param {Row[]} rows @param {(row: Row) => number | null} totalOf
+ * @returns {Column<Row> | false} False if they stand for nearly all of it in every row.
+ */
+export function standsForColumn(rows, totalOf) {
+  /** @param {Row} row */
+  const value = (row) => (row.measurement ? share(row.measurement.total_ns, totalOf(row)) : null);
+  const help =
+    "The share of this row's time that its measured figures stand for. The rest has another shape or amount of work: see the kernel's page.";
+  return (
+    rows.some((row) => (value(row) ?? 100) < 95) && {
+      title: "Stands for",
+      unit: "percent",
+      help,
+      value,
+    }
+  );
+}
 
 /**
  * Why a view that needs counters has nothing to show.
@@ -162,7 +188,7 @@ export const withoutKernels = () => nothing("No kernels", "The program launched 
  * @param {string} advice For when counters were on, and no notice explains their absence.
  */
 export function withoutCounters(report, what, advice) {
-  if (report.shapes.length === 0) return withoutKernels();
+  if (report.shapes.length === 0) return withoutKernels(report);
   const { counters, source, notices } = report.run;
   const remedy =
     counters === "off"

@@ -33,6 +33,15 @@ export function reductionNotice({ timeline, run }) {
   );
 }
 
+/**
+ * Why something is absent: that the program did none of it, only if the whole run was recorded.
+ * @param {Report} report @param {string} didNone @param {string} none Such as "No kernel".
+ */
+export function absence({ run }, didNone, none) {
+  if (!run.complete) return `${none} was recorded, but the capture is incomplete.`;
+  return run.window ? `${none} fell inside the window of capture (${run.window}).` : didNone;
+}
+
 /** @param {Report} report */
 export function untracedNotice({ run }) {
   return (
@@ -41,12 +50,11 @@ export function untracedNotice({ run }) {
 }
 
 /** @param {Report} report */
-function sourceNotice({ source }) {
+function sourceNotice({ run, source }) {
+  if (source.kernels.length === 0)
+    return run.no_counts_note && notice("warning", prose(run.no_counts_note));
   const link = h("a", { href: href("source") }, "Source");
-  return (
-    source.kernels.length > 0 &&
-    notice("plain", "This capture measured kernels line by line: see ", link, ".")
-  );
+  return notice("plain", "This capture measured kernels line by line: see ", link, ".");
 }
 
 /** @param {Report} report */
