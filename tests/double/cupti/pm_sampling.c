@@ -24,6 +24,7 @@ struct fake_image {
 
 static struct CUpti_PmSampling_Object {
     int log;
+    off_t log_offset;
     bool enabled, has_started, is_running, is_torn;
     int64_t interval_ns, next_ns, realtime_offset;
     struct logged_kernel *kernels;
@@ -153,13 +154,21 @@ CUptiResult cuptiPmSamplingCounterDataImageInitialize(
     return CUPTI_SUCCESS;
 }
 
+/* A record that lies across two pages can be seen half written. */
+static bool read_kernel(struct logged_kernel *kernel) {
+    if (pread(sampler.log, kernel, sizeof *kernel, sampler.log_offset) != sizeof *kernel)
+        return false;
+    sampler.log_offset += sizeof *kernel;
+    return true;
+}
+
 /* Keeps only the kernels that may still meet a sample. */
 static void read_log(void) {
     size_t kept = 0;
     for (size_t i = 0; i < sampler.kernel_count; i++)
         if (sampler.kernels[i].end_ns > sampler.next_ns)
             sampler.kernels[kept++] = sampler.kernels[i];
-    for (struct logged_kernel kernel; read(sampler.log, &kernel, sizeof kernel) == sizeof kernel;) {
+    for (struct logged_kernel kernel; read_kernel(&kernel);) {
         if (kernel.end_ns <= sampler.next_ns)
             continue;
         /* ASan's realloc always copies, so growing by one would never catch up with a backlog. */
