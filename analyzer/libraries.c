@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "common/prefix.h"
+
 struct marker {
     const char *text, *library;
 };
@@ -23,10 +25,6 @@ static const struct marker kernel_markers[] = {
     {"cutlass::", "CUTLASS"},    {"nccl", "NCCL"},      {"cub::", "CUB"},
     {"volta_", "cuBLAS"},        {"turing_", "cuBLAS"},
 };
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* In a static link only a function such as cublasCreate shows that of libcublas. */
 static bool is_entry_point(const char *function, const char *module) {

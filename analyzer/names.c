@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/alloc.h"
+#include "common/prefix.h"
 
 /* Template arguments up to this long are kept whole. */
 enum { MAX_ARGUMENTS = 36 };
@@ -33,7 +34,7 @@ static bool is_word(char c) {
 static void drop_scopes(char *text) {
     char *end = text;
     for (const char *at = text; *at;) {
-        if (strncmp(at, ANONYMOUS, strlen(ANONYMOUS)) == 0) {
+        if (starts_with(at, ANONYMOUS)) {
             at += strlen(ANONYMOUS);
         } else if (at[0] == ':' && at[1] == ':' && end > text && is_word(end[-1])) {
             while (end > text && is_word(end[-1]))

@@ -1,6 +1,7 @@
 #include "analyzer/source.h"
 
 #include "analyzer/units.h"
+#include "common/prefix.h"
 #include "db/query.h"
 
 /* Holds every sum of a damaged capture far from overflow. Real counts stay well below it. */
@@ -103,7 +104,7 @@ static void read_metric(struct reader *reader, const struct query *row) {
     if (sass >= 0) {
         add_count(&reader->instruction.sass[sass], value);
         reader->kernel->has_memory = true;
-    } else if (strncmp(metric, STALL_PREFIX, strlen(STALL_PREFIX)) == 0) {
+    } else if (starts_with(metric, STALL_PREFIX)) {
         add_stall(&reader->instruction.stalls, stall_reason_find(metric + strlen(STALL_PREFIX)),
                   value);
         add_count(&reader->instruction.stall_samples, value);

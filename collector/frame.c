@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "common/prefix.h"
+
 #define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define PACKAGE_PATHS \
     "*/site-packages/*", "*/dist-packages/*", "*/lib/python3*/*", "*/lib64/python3*/*"
@@ -14,10 +16,6 @@ static bool matches(const char *text, const char *const *patterns) {
         if (fnmatch(*patterns, text, 0) == 0)
             return true;
     return false;
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* The first rule that matches the file's name or path decides. */

@@ -5,6 +5,7 @@
 
 #include "collector/ingest.h"
 #include "collector/map.h"
+#include "common/prefix.h"
 #include "common/record_source.h"
 #include "common/vec.h"
 #include "db/query.h"
@@ -68,7 +69,7 @@ static struct source_file *find_file(struct source_ingest *source, const char *p
         return file;
     char *rest = file->text = read_plain_file(path);
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (rest && strncmp(rest, byte_order_mark, strlen(byte_order_mark)) == 0)
+    if (starts_with(rest, byte_order_mark))
         rest += strlen(byte_order_mark);
     while (rest && *rest) {
         char *line = strsep(&rest, "\n");
@@ -123,7 +124,7 @@ static bool read_counts(struct spool_instructions *known,
             return false;
         struct instruction *instruction = &known->instructions.items[count->instruction - 1];
         add_sum(instruction, metric, count->value);
-        if (strncmp(metric, STALL_PREFIX, strlen(STALL_PREFIX)) == 0)
+        if (starts_with(metric, STALL_PREFIX))
             add_sum(instruction, STALL_SAMPLES, count->value);
     }
     return true;

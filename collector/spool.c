@@ -213,7 +213,7 @@ struct spool *spool_create(struct ingest *ingest, const struct record_process *p
 static void finish_process(struct spool *spool, bool is_still_running) {
     struct ingest *ingest = spool->ingest;
     const struct record_process *process = &spool->process;
-    bool has_ended = spool->end.time_ns != 0;
+    bool has_ended = !spool_is_cut_off(spool);
     int64_t end_ns = MAX(spool->last_ns, spool_time(spool, spool->end.time_ns));
     ingest->last_ns = MAX(ingest->last_ns, end_ns);
     ROWS_ADD(ingest->rows.processes, spool->process_id, process->pid, process->parent_pid,

@@ -5,9 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
+#include "common/prefix.h"
 
 /* An identifier stands after its length. Other numbers are taken for lengths too, which does no
  * harm, since the same ones come in both builds. */

@@ -95,6 +95,9 @@ struct culprit {
     bool is_new; /* There is a baseline, and it lacks the kernel. */
 };
 
+/* `pair` may be NULL. */
+struct culprit comparison_blame(const struct comparison *comparison, const struct kernel_pair *pair,
+                                const char *site);
 struct culprit comparison_culprit(const struct comparison *comparison, enum measure measure);
 
 /* The same for a name of ranges: the `suspect`, if it is found inside them, or else what has most

@@ -1,6 +1,11 @@
 /* Finds the kernel or the line behind the growth of a total. */
 #include "analyzer/compare/comparison.h"
 
+struct culprit comparison_blame(const struct comparison *comparison, const struct kernel_pair *pair,
+                                const char *site) {
+    return (struct culprit){pair, site, pair && comparison->before->runs && !pair->before};
+}
+
 static double kernel_total(const struct profile_kernel *kernel, enum measure measure) {
     return kernel ? profile_kernel_total(kernel, measure).value : 0;
 }
@@ -12,8 +17,7 @@ static struct culprit kernel_culprit(const struct comparison *comparison, enum m
         double growth = kernel_total(pair->after, measure) - kernel_total(pair->before, measure);
         if (growth > most) {
             most = growth;
-            culprit = (struct culprit){pair, pair->kernel->site,
-                                       comparison->before->runs && !pair->before};
+            culprit = comparison_blame(comparison, pair, pair->kernel->site);
         }
     }
     return culprit;

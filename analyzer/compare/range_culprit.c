@@ -44,19 +44,20 @@ struct error *comparison_range_culprit(const struct comparison *comparison, cons
         " above(path_id, parent_id, name) AS (SELECT id, parent_id, name FROM range_paths UNION"
         "  SELECT a.path_id, p.parent_id, p.name FROM above a"
         "  JOIN range_paths p ON p.id = a.parent_id WHERE a.name IS NOT ?1)"
-        " SELECT mangled, k.site, total(amount),"
+        " SELECT mangled, k.site, total(amount) AS of_site,"
         "  total(total(amount)) OVER (PARTITION BY mangled) AS of_kernel"
         " FROM parts JOIN origins o ON o.id = origin_id LEFT JOIN stacks k ON k.id = o.stack_id"
         " WHERE o.range_path_id IN (SELECT path_id FROM above WHERE name = ?1) GROUP BY 1, 2"
-        " ORDER BY coalesce(mangled = ?2, k.site = ?3, 0) DESC, 4 DESC, 3 DESC, 1, 2 LIMIT 1",
+        " ORDER BY coalesce(mangled = ?2, k.site = ?3, 0) DESC, of_kernel DESC, of_site DESC,"
+        "  1, 2 LIMIT 1",
         parts_of[measure]);
     QUERY(row, db, sql, DB_TEXT(range),
           DB_TEXT(suspect.kernel ? suspect.kernel->kernel->mangled : NULL),
           DB_TEXT(suspect.kernel ? NULL : suspect.site));
     if (query_next(&row)) {
-        const struct kernel_pair *pair = find_kernel(comparison, query_text(&row, 0));
         *site = query_copy(&row, 1);
-        *culprit = (struct culprit){pair, *site, pair && comparison->before->runs && !pair->before};
+        *culprit =
+            comparison_blame(comparison, find_kernel(comparison, query_text(&row, 0)), *site);
     }
     return query_finish(&row);
 }

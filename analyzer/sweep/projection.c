@@ -135,6 +135,8 @@ static struct open_range *find_open(const struct projection *projection, int64_t
 void projection_add_call(struct projection *projection, const struct event_row *work) {
     const struct origin *origin = actors_origin(projection->actors, work->origin);
     close_before(projection, work->work.call_start_ns);
+    if (!origin->range_path)
+        return;
     int64_t held =
         held_during(projection, HELD_PROCESS, origin->thread, work->start_ns, work->end_ns);
     AROUND_FOREACH (range, projection, origin) {

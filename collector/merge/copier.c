@@ -4,6 +4,8 @@
 
 #include "collector/map.h"
 #include "collector/merge/recount.h"
+#include "common/prefix.h"
+#include "common/record_source.h"
 
 /* Ids are added to each other, so a capture's own must be far from overflowing. */
 #define MAX_ID (INT64_C(1) << 40)
@@ -159,7 +161,7 @@ static bool share_row(struct copier *copier, struct table_copy *copy, sqlite3_st
 static bool repeats_lines(struct copier *copier, const int64_t *cells) {
     const struct { int64_t function, pc_offset, file, line, metric; } *row = (const void *)cells;
     const char *metric = row->metric == CELL_NULL ? NULL : (const char *)(intptr_t)row->metric;
-    bool is_stall = metric && strncmp(metric, "stall", strlen("stall")) == 0;
+    bool is_stall = starts_with(metric, STALL_PREFIX);
     int64_t key[] = {row->function, is_stall};
     int64_t *giver = map_intern(&copier->line_givers, key, sizeof key, sizeof *giver, NULL);
     *giver = *giver ?: copier->input_number;
