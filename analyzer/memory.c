@@ -1,6 +1,7 @@
 #include "analyzer/memory.h"
 
 #include "analyzer/amount.h"
+#include "common/prefix.h"
 
 /* Churn is at least this many rounds of allocating again what was just freed. */
 #define CHURN_ROUNDS 8
@@ -211,7 +212,9 @@ void memory_space_profile(const struct memory_space *space, int64_t *highs, size
     }
 }
 
+/* A graph takes the same blocks at each launch, at no cost. */
 bool memory_holder_churns(const struct memory_holder *holder) {
-    return (holder->allocations - holder->unfreed_blocks) / CHURN_ROUNDS >=
-           most(most(holder->most_live, holder->processes), 1);
+    return !starts_with(holder->api ?: "", "cuGraphLaunch") &&
+           (holder->allocations - holder->unfreed_blocks) / CHURN_ROUNDS >=
+               most(most(holder->most_live, holder->processes), 1);
 }

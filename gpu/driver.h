@@ -12,7 +12,9 @@
     X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDeviceGetAttribute) X(cuDeviceGetMemPool) \
     X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) \
     X(cuCtxPopCurrent) X(cuEventCreate) X(cuEventQuery) X(cuStreamIsCapturing) \
-    X(cuMemPoolGetAttribute) X(cuPointerGetAttribute)
+    X(cuMemPoolGetAttribute) X(cuPointerGetAttribute) X(cuDeviceGetGraphMemAttribute) \
+    X(cuGraphGetNodes) X(cuGraphNodeGetType) X(cuGraphChildGraphNodeGetGraph) \
+    X(cuGraphMemAllocNodeGetParams) X(cuGraphMemFreeNodeGetParams)
 // clang-format on
 
 /* NULL where the driver lacks them. */

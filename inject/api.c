@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "inject/graph_memory.h"
 #include "inject/hazards.h"
 #include "inject/hooks.h"
 #include "inject/memory.h"
@@ -16,6 +17,7 @@ static const struct api_rule rules[] = {
     {"cuLaunchKernelEx", API_LAUNCH, .form = LAUNCH_EXTENSIBLE},
     {"cuLaunchCooperativeKernel", API_LAUNCH, .form = LAUNCH_COOPERATIVE},
     {"cuLaunch?(Grid*|CooperativeKernelMultiDevice)", API_LAUNCH},
+    {"cuGraphLaunch", API_GRAPH_LAUNCH, .exit = graph_memory_launched},
     {"cuGraphLaunch*", API_GRAPH_LAUNCH},
     {"cuMemcpy*", API_COPY},
     {"cuMemsetD*", API_MEMSET},
@@ -40,10 +42,12 @@ static const struct api_rule rules[] = {
     {"cu@(ArrayDestroy|MipmappedArrayDestroy|MemRelease)", API_FREE, memory_release_enter,
      memory_free_exit},
     {"cuMemUnmap", API_FREE, .exit = memory_unmap},
-    {"cuMemPoolTrimTo", API_FREE, .exit = memory_pools_changed},
+    {"cu@(MemPoolTrimTo|DeviceGraphMemTrim)", API_FREE, .exit = memory_pools_changed},
     {"cuMemPoolDestroy", API_FREE, memory_pool_destroy},
 
     {"cuLibraryGetManaged", API_UNRECORDED, .exit = hazards_shared},
+    {"cuGraphInstantiate?(_v2|WithFlags|WithParams)", API_MODULE,
+     .exit = graph_memory_instantiated},
     {"cu@(ModuleLoad|LibraryLoad|LinkAdd|LinkComplete|FuncLoad|GraphInstantiate)*", API_MODULE},
     {"cu@(Module|Library)Unload", API_UNRECORDED, hook_module_unload},
     {"cuDevicePrimaryCtxRetain", API_CONTEXT, .exit = hook_primary_retain},
@@ -60,9 +64,8 @@ static const struct api_rule rules[] = {
     {"cuStreamBeginCapture*", API_UNRECORDED, hook_capture_begin_enter, hook_capture_begin_exit},
     {"cuStreamEndCapture", API_UNRECORDED, .exit = hook_capture_end},
     {"cuGraphAddKernelNode_v2", API_UNRECORDED, .exit = hook_kernel_node},
-    {"cuGraphAddMemAllocNode", API_UNRECORDED, .exit = memory_graph_node},
-    {"cuGraphAddNode", API_UNRECORDED, .exit = memory_any_graph_node},
-    {"cuGraphAddNode_v2", API_UNRECORDED, .exit = memory_any_graph_node_v2},
+    {"cuGraphExecUpdate?(_v2)", API_UNRECORDED, .exit = graph_memory_updated},
+    {"cuGraphExecDestroy", API_UNRECORDED, graph_memory_destroying},
     {"cuProfilerStart", API_UNRECORDED, .exit = hook_profiler_start},
     {"cuProfilerStop", API_UNRECORDED, .exit = hook_profiler_stop},
 };

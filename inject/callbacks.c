@@ -8,6 +8,7 @@
 #include "inject/audit.h"
 #include "inject/contexts.h"
 #include "inject/functions.h"
+#include "inject/graph_memory.h"
 #include "inject/hazards.h"
 #include "inject/origin.h"
 #include "inject/recording.h"
@@ -52,7 +53,8 @@ static bool source_wants(const struct thread *thread) {
 
 static void enter(struct thread *thread, struct api *api, const CUpti_CallbackData *data) {
     const struct api_rule *rule = api->rule;
-    bool is_memory = rule->api_class == API_ALLOC || rule->api_class == API_FREE;
+    bool is_memory = rule->api_class == API_ALLOC || rule->api_class == API_FREE ||
+                     (rule->api_class == API_GRAPH_LAUNCH && graph_memory_is_used());
     thread->recording = rule->api_class != API_UNRECORDED && window_is_open();
     thread->traced = activity_is_tracing();
     if (thread->recording || is_memory) {

@@ -1,7 +1,5 @@
 #include "inject/memory.h"
 
-#include <stdatomic.h>
-
 #include "inject/activity.h"
 #include "inject/array_size.h"
 #include "inject/blocks.h"
@@ -75,32 +73,10 @@ static bool is_captured(const struct call *call, CUstream stream) {
     return contexts_stream_is_capturing(explicit_stream(stream, call->per_thread_default));
 }
 
-void memory_graph_node(const struct call *call) {
-    static atomic_bool has_said;
-    if (call->result == CUDA_SUCCESS && !atomic_exchange(&has_said, true))
-        spool_notice(false, "Memory use and its peak leave out what graphs allocate: the driver "
-                            "makes no call when a graph's allocation node runs.");
-}
-
-static void any_graph_node(const struct call *call, const CUgraphNodeParams *node) {
-    if (call->result == CUDA_SUCCESS && node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
-        memory_graph_node(call);
-}
-
-void memory_any_graph_node(const struct call *call) {
-    any_graph_node(call, ((const cuGraphAddNode_params *)call->params)->nodeParams);
-}
-
-void memory_any_graph_node_v2(const struct call *call) {
-    any_graph_node(call, ((const cuGraphAddNode_v2_params *)call->params)->nodeParams);
-}
-
 static void add_pooled(const struct call *call, CUstream stream, CUmemoryPool pool,
                        const CUdeviceptr *address, uint64_t bytes) {
-    if (!was_tried(call))
+    if (!was_tried(call) || is_captured(call, stream))
         return;
-    if (is_captured(call, stream))
-        return memory_graph_node(call);
     int device = contexts_device(call->context);
     CUmemorytype type = CU_MEMORYTYPE_DEVICE;
     unsigned is_managed = false;

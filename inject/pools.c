@@ -39,6 +39,23 @@ void pools_add(CUmemoryPool handle, int device) {
     pool->handle = handle;
 }
 
+/* That pool has no handle, so an address of ours stands for one. */
+static CUmemoryPool graph_pool(int device) {
+    static char marks[DRIVER_MAX_DEVICES];
+    return (CUmemoryPool)&marks[(unsigned)device % DRIVER_MAX_DEVICES];
+}
+
+void pools_add_graphs(int device) {
+    pools_add(graph_pool(device), device);
+}
+
+static CUresult ask_size(CUmemoryPool handle, int device, cuuint64_t *bytes) {
+    if (handle == graph_pool(device))
+        return driver.cuDeviceGetGraphMemAttribute(device, CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT,
+                                                   bytes);
+    return driver.cuMemPoolGetAttribute(handle, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, bytes);
+}
+
 static void set_size(struct pool *pool, CUmemoryPool handle, uint64_t bytes, int64_t time_ns) {
     if (atomic_exchange(&pool->reserved_bytes, bytes) != bytes)
         SPOOL_PUT(RECORD_POOL, record_pool, .device = pool->device, .pool = (uintptr_t)handle,
@@ -63,8 +80,7 @@ void pools_update(int64_t time_ns) {
     for (size_t i = 0; i < pool_count; i++) {
         CUmemoryPool handle = pools[i].handle;
         cuuint64_t bytes;
-        if (handle && driver.cuMemPoolGetAttribute(handle, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
-                                                   &bytes) == CUDA_SUCCESS)
+        if (handle && ask_size(handle, pools[i].device, &bytes) == CUDA_SUCCESS)
             set_size(&pools[i], handle, bytes, time_ns);
     }
     readers--;

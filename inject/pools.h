@@ -6,6 +6,8 @@
 #include "gpu/driver.h"
 
 void pools_add(CUmemoryPool pool, int device);
+/* The pool that all of a device's graphs allocate from. */
+void pools_add_graphs(int device);
 /* Call before the pool is destroyed. */
 void pools_remove(CUmemoryPool pool);
 /* Writes a record for each pool whose size has changed. */

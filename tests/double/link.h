@@ -26,10 +26,10 @@ struct CUctx_st {
     uint32_t id; /* 0 while there is no context. */
     int users;
     CUresult sticky_error;
-    uint64_t pool_used, pool_reserved;
+    uint64_t pool_used, pool_reserved, graph_reserved;
 };
 
-enum work_kind { WORK_KERNEL, WORK_COPY, WORK_SET };
+enum work_kind { WORK_KERNEL, WORK_COPY, WORK_SET, /* Only in graphs: */ WORK_ALLOC, WORK_FREE };
 
 struct work {
     enum work_kind kind;

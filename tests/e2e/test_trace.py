@@ -162,13 +162,29 @@ class Memory(Case):
             self.assert_site(freed[3], kind)
         self.assertEqual(capture.value("SELECT max(reserved_bytes) FROM pool_sizes"), 32 << 20)
 
-    def test_what_a_graph_allocates_is_said_to_be_missing(self):
-        capture = self.profile("stream s; capture g on=s; alloc a kind=pooled on=s; end; launch k")
-        self.assertEqual(capture.value("SELECT count(*) FROM allocations"), 0)
-        self.assertIn("leave out what graphs allocate", capture.notices)
-        for how, allocates in ("alloc", True), ("generic", True), ("empty", False):
-            notices = self.profile(f"node {how}; launch k").notices
-            self.assertEqual("leave out what graphs allocate" in notices, allocates, how)
+    def test_a_graph_allocates_and_frees_at_each_launch(self):
+        capture = self.profile(
+            "stream s; capture g on=s; alloc a kind=pooled bytes=5000 on=s; launch k on=s;"
+            "free a on=s; alloc b kind=pooled bytes=3000 on=s; free b on=s; end;"
+            "capture unused on=s; alloc c kind=pooled on=s; end; replay g on=s n=20; sync"
+        )
+        rows = capture.rows("SELECT bytes, count(free_ns), site FROM allocations GROUP BY 1")
+        self.assertEqual([row[:2] for row in rows], [(3000, 20), (5000, 20)])
+        self.assert_site(rows[0][2], "graph")
+        peaks = capture.rows("SELECT peak_bytes, peak_reserved_bytes FROM memory_spaces")
+        self.assertEqual(peaks, [(5000, 8000)])
+        self.assertNotIn("allocation_in_loop", capture.column("SELECT rule FROM findings"))
+
+    def test_what_a_graph_leaves_allocated_lives_until_it_is_freed(self):
+        script = "stream s; capture g on=s; alloc a kind=pooled on=s; launch k on=s; end;"
+        for rest, freed in [
+            ("replay g on=s", [0]),
+            ("replay g on=s; free a on=s", [1]),
+            ("replay g on=s n=2", [1, 0]),
+            ("replay g on=s; capture g on=s; free a on=s; end; replay g on=s", [1]),
+        ]:
+            sql = "SELECT free_ns NOTNULL FROM allocations ORDER BY alloc_ns"
+            self.assertEqual(self.profile(script + rest).column(sql), freed, rest)
 
     def test_out_of_memory(self):
         capture = self.profile(f"alloc a bytes={1 << 40} result=2")

@@ -7,6 +7,7 @@ from harness import (
     OFF,
     GpuTest,
     execute,
+    for_each,
     gpuprof,
     line_at,
     marked,
@@ -158,14 +159,6 @@ class Memory(GpuTest):
         leaks = {place(s) for s in run.column("SELECT site FROM findings WHERE rule = 'leak'")}
         self.equal("leaks not named", marked("allocators.cu", "leak") - leaks, set())
 
-    def test_what_a_graph_allocates_is_said_to_be_missing(self):
-        for how in "captured", "node", "generic":
-            run = profile(f"graph_memory_{how}", program("graph_memory", how), OFF)
-            self.whole(run)
-            self.equal(f"{how}: launches", run.launches("bump"), 6)
-            self.equal(f"{how}: blocks", run.column("SELECT bytes FROM allocations"), [4])
-            self.mentions(f"{how}: notice", run.stderr, "leave out what graphs allocate")
-
     def test_out_of_memory(self):
         run = profile("out_of_memory", program("allocators", "exhausted"), OFF)
         self.whole(run)
@@ -174,3 +167,22 @@ class Memory(GpuTest):
         self.among("site", place(site), marked("allocators.cu", "out_of_memory"))
         (holder,) = marked("allocators.cu", "holder")
         self.equal("names the holder", holder in json.dumps(report(run, "memory")), True)
+
+
+@shares_gpu
+@for_each(
+    {f"graph_{how}": how for how in ("captured", "node", "generic", "kept", "child", "updated")}
+)
+class GraphMemory(GpuTest):
+    def judge(self, how):
+        run = profile(f"graph_memory_{how}", program("graph_memory", how), OFF)
+        self.whole(run)
+        self.equal("launches", run.launches("bump"), 6)
+        sql = "SELECT bytes, count(*), count(free_ns) FROM allocations GROUP BY 1"
+        second = (2 * MIB, 3, 2 if how == "kept" else 3)
+        self.equal("blocks", run.rows(sql), [(4, 1, 1), second, (8 * MIB, 3, 3)])
+        site = run.value("SELECT site FROM allocations WHERE kind = 'pooled'")
+        self.mentions("site", line_at(site), "cudaGraphLaunch")
+        self.equal("peak", run.value("SELECT max(peak_bytes) FROM memory_spaces"), 8 * MIB + 4)
+        reserved = run.value("SELECT max(reserved_bytes) FROM pool_sizes")
+        self.equal("reserved", reserved, run.number("reserved"))

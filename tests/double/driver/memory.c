@@ -96,9 +96,17 @@ CUresult cuMemHostRegister(void *address, size_t bytes, unsigned flags) {
         address, bytes, flags);
 }
 
+/* A graph's block is real from its capture on, and outlives the graph's frees. */
+static CUresult allocate_async(CUdeviceptr *out, size_t bytes, CUstream stream) {
+    bool is_node = stream_resolve(stream)->capture;
+    CUresult result = ALLOCATE(out, bytes, .kind = KIND(DEVICE), .pooled = !is_node);
+    if (result || !is_node)
+        return result;
+    return stream_submit(stream, (struct work){WORK_ALLOC, .data = *out, .bytes = bytes});
+}
+
 CUresult cuMemAllocAsync(CUdeviceptr *out, size_t bytes, CUstream stream) {
-    API(cuMemAllocAsync, ALLOCATE(out, bytes, .kind = KIND(DEVICE), .pooled = true), out, bytes,
-        stream);
+    API(cuMemAllocAsync, allocate_async(out, bytes, stream), out, bytes, stream);
 }
 
 CUresult cuMemCreate(CUmemGenericAllocationHandle *out, size_t bytes,
@@ -145,7 +153,11 @@ CUresult cuMemHostUnregister(void *address) {
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
-    API(cuMemFreeAsync, release(address), address, stream);
+    API(cuMemFreeAsync,
+        stream_resolve(stream)->capture
+            ? stream_submit(stream, (struct work){WORK_FREE, .data = address})
+            : release(address),
+        address, stream);
 }
 
 CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {

@@ -1,4 +1,4 @@
-/* Streams, events, launches and graphs. */
+/* Streams, events, launches and capture. */
 #include <string.h>
 
 #include "tests/double/driver/driver.h"
@@ -171,17 +171,6 @@ static CUresult end_capture(CUstream stream, CUgraph *graph) {
     return stream->capture_invalid ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
 }
 
-static CUresult launch_graph(CUgraph graph, CUstream stream) {
-    CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < graph->count && !result; i++) {
-        struct work node = graph->nodes[i];
-        node.graph = graph->id;
-        result = stream_submit(stream, node);
-    }
-    double_advance();
-    return result;
-}
-
 static CUresult exchange_capture_mode(CUstreamCaptureMode *mode) {
     CUstreamCaptureMode former = capture_mode;
     capture_mode = *mode;
@@ -205,28 +194,4 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
         ANSWER(status, stream_resolve(stream)->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE
                                                        : CU_STREAM_CAPTURE_STATUS_NONE),
         stream, status);
-}
-
-/* These two only report their call. */
-CUresult cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
-                                size_t count, CUDA_MEM_ALLOC_NODE_PARAMS *what) {
-    API(cuGraphAddMemAllocNode, CUDA_SUCCESS, node, graph, after, count, what);
-}
-
-CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
-                           const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *what) {
-    API(cuGraphAddNode_v2, CUDA_SUCCESS, node, graph, after, edges, count, what);
-}
-
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned long long flags) {
-    API(cuGraphInstantiateWithFlags, ANSWER(out, (CUgraphExec)graph), out, graph, flags);
-}
-
-CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
-    API(cuGraphLaunch, launch_graph((CUgraph)graph, stream), graph, stream);
-}
-
-/* An executable graph here is the graph itself. */
-CUresult cuGraphExecDestroy(CUgraphExec graph) {
-    API(cuGraphExecDestroy, (free(graph), CUDA_SUCCESS), graph);
 }

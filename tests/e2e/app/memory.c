@@ -110,18 +110,6 @@ static void mapped(const struct step *step) {
     CHECK(cuMemUnmap(address, buffer->bytes));
 }
 
-/* `node alloc`, `node generic` or `node empty`. */
-static void add_node(const struct step *step) {
-    use_gpu();
-    CUgraphNode node;
-    CUgraphNodeParams params = {IS(step->words[1], "empty") ? CU_GRAPH_NODE_TYPE_EMPTY
-                                                            : CU_GRAPH_NODE_TYPE_MEM_ALLOC};
-    if (IS(step->words[1], "alloc"))
-        CHECK(cuGraphAddMemAllocNode(&node, NULL, NULL, 0, &(CUDA_MEM_ALLOC_NODE_PARAMS){0}));
-    else
-        CHECK(cuGraphAddNode_v2(&node, NULL, NULL, NULL, 0, &params));
-}
-
 /* The host lets a waiting kernel go. */
 static void post(const struct step *step) {
     ++*(_Atomic int *)operand(step, 1)->address;
@@ -139,7 +127,6 @@ const struct verb memory_verbs[] = {
     {"copy", copy},
     {"clear", clear},
     {"touch", touch},
-    {"node", add_node},
     {"post", post},
     {"prefetch", prefetch},
     {"mapped", mapped, true},

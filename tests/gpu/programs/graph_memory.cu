@@ -1,14 +1,15 @@
-/* A graph that allocates, writes and frees a block. Each variant adds the allocation another way.
- */
+/* A graph that allocates, writes and frees 8 MiB and then 2 MiB, launched three times. The variants
+ * add the first block in other ways, or leave the second for the next launch to free. */
 #include "support.h"
 
 static const size_t BYTES = 8 << 20;
+enum { CAPTURED, NODE, GENERIC, KEPT, CHILD, UPDATED };
 
 COUNTING_KERNEL(bump)
 
 static void *add_allocation(int variant, cudaStream_t stream) {
     void *block;
-    if (variant == 0) {
+    if (variant != NODE && variant != GENERIC) {
         CHECK(cudaMallocAsync(&block, BYTES, stream));
         return block;
     }
@@ -18,7 +19,7 @@ static void *add_allocation(int variant, cudaStream_t stream) {
     CHECK(cudaStreamGetCaptureInfo(stream, &status, NULL, &graph));
     cudaMemPoolProps pool = {cudaMemAllocationTypePinned};
     pool.location.type = cudaMemLocationTypeDevice;
-    if (variant == 1) {
+    if (variant == NODE) {
         cudaMemAllocNodeParams params = {pool, NULL, 0, BYTES};
         CHECK(cudaGraphAddMemAllocNode(&node, graph, NULL, 0, &params));
         block = params.dptr;
@@ -40,23 +41,53 @@ static void *add_allocation(int variant, cudaStream_t stream) {
     return block;
 }
 
-int main(int argc, char **argv) {
-    int variant = choose_variant(argc, argv, {"captured", "node", "generic"});
-    unsigned *counter = new_counters(1);
-    cudaStream_t stream;
+static cudaGraph_t capture(int variant, cudaStream_t stream, unsigned *counter,
+                           size_t second_bytes) {
     cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    CHECK(cudaStreamCreate(&stream));
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     void *block = add_allocation(variant, stream);
     bump<<<1, 1, 0, stream>>>((unsigned *)block);
-    bump<<<1, 1, 0, stream>>>(counter);
     CHECK(cudaFreeAsync(block, stream));
+    CHECK(cudaMallocAsync(&block, second_bytes, stream));
+    bump<<<1, 1, 0, stream>>>(counter);
+    if (variant != KEPT)
+        CHECK(cudaFreeAsync(block, stream));
     CHECK(cudaStreamEndCapture(stream, &graph));
-    CHECK(cudaGraphInstantiate(&executable, graph));
+    return graph;
+}
+
+/* Before CUDA 13 the graph stands for its own parent. */
+static cudaGraph_t parent_of(cudaGraph_t graph) {
+#if CUDART_VERSION >= 13000
+    cudaGraphNode_t node;
+    cudaGraphNodeParams params = {cudaGraphNodeTypeGraph};
+    params.graph = {graph, cudaGraphChildGraphOwnershipMove};
+    CHECK(cudaGraphCreate(&graph, 0));
+    CHECK(cudaGraphAddNode(&node, graph, NULL, NULL, 0, &params));
+#endif
+    return graph;
+}
+
+int main(int argc, char **argv) {
+    int variant =
+        choose_variant(argc, argv, {"captured", "node", "generic", "kept", "child", "updated"});
+    unsigned *counter = new_counters(1);
+    cudaStream_t stream;
+    cudaGraphExec_t executable;
+    cudaGraphExecUpdateResultInfo update;
+    CHECK(cudaStreamCreate(&stream));
+    cudaGraph_t graph = capture(variant, stream, counter, variant == UPDATED ? BYTES : BYTES / 4);
+    CHECK(cudaGraphInstantiate(&executable, variant == CHILD ? parent_of(graph) : graph,
+                               variant == KEPT ? cudaGraphInstantiateFlagAutoFreeOnLaunch : 0));
+    if (variant == UPDATED)
+        CHECK(
+            cudaGraphExecUpdate(executable, capture(variant, stream, counter, BYTES / 4), &update));
     for (int i = 0; i < 3; i++)
         CHECK(cudaGraphLaunch(executable, stream));
     bool correct = read_counter(counter) == 3;
+    size_t reserved;
+    CHECK(cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrReservedMemHigh, &reserved));
+    printf("reserved: %zu\n", reserved);
     CHECK(cudaFree(counter));
     return verdict(correct);
 }

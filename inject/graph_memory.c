@@ -1,0 +1,157 @@
+#include "inject/graph_memory.h"
+
+#include <stdatomic.h>
+
+#include "inject/blocks.h"
+#include "inject/lock.h"
+#include "inject/pools.h"
+#include "inject/spool.h"
+#include "inject/table.h"
+#include "inject/thread.h"
+
+struct step {
+    CUdeviceptr address;
+    uint64_t bytes; /* 0 for a free. */
+    int device;
+};
+
+/* In the order in which the nodes were added, which is the order of the calls under capture. */
+struct steps {
+    struct step *items;
+    size_t count;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table graphs; /* Of `struct steps`, by executable graph. */
+static _Atomic size_t graph_count;
+
+static bool add_step(struct steps *steps, struct step step) {
+    struct step *items = reallocarray(steps->items, steps->count + 1, sizeof step);
+    if (!items)
+        return false;
+    steps->items = items;
+    items[steps->count++] = step;
+    return true;
+}
+
+static bool read_graph(struct steps *steps, CUgraph graph);
+
+static bool read_node(struct steps *steps, CUgraphNode node) {
+    CUgraphNodeType type;
+    CUDA_MEM_ALLOC_NODE_PARAMS block;
+    CUdeviceptr address;
+    CUgraph child;
+    if (driver.cuGraphNodeGetType(node, &type) != CUDA_SUCCESS)
+        return false;
+    switch (type) {
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        return driver.cuGraphMemAllocNodeGetParams(node, &block) == CUDA_SUCCESS &&
+               add_step(steps,
+                        (struct step){block.dptr, block.bytesize, block.poolProps.location.id});
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+        return driver.cuGraphMemFreeNodeGetParams(node, &address) == CUDA_SUCCESS &&
+               add_step(steps, (struct step){address});
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        return driver.cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS &&
+               read_graph(steps, child);
+    default:
+        return true;
+    }
+}
+
+static bool read_graph(struct steps *steps, CUgraph graph) {
+    size_t count = 0;
+    if (driver.cuGraphGetNodes(graph, NULL, &count) != CUDA_SUCCESS)
+        return false;
+    if (!count)
+        return true;
+    AUTO_FREE CUgraphNode *nodes = calloc(count, sizeof(CUgraphNode));
+    bool is_read = nodes && driver.cuGraphGetNodes(graph, nodes, &count) == CUDA_SUCCESS;
+    for (size_t i = 0; i < count && is_read; i++)
+        is_read = read_node(steps, nodes[i]);
+    return is_read;
+}
+
+static struct steps *find(CUgraphExec executable) {
+    return table_find(&graphs, &executable, sizeof(CUgraphExec));
+}
+
+static void forget(CUgraphExec executable) {
+    LOCK(&lock);
+    struct steps *steps = find(executable);
+    if (!steps)
+        return;
+    free(steps->items);
+    table_remove(&graphs, steps);
+    graph_count--;
+}
+
+static bool keep(CUgraphExec executable, struct steps *steps) {
+    LOCK(&lock);
+    struct steps *kept = table_add(&graphs, &executable, sizeof(CUgraphExec), sizeof *kept);
+    if (!kept)
+        return false;
+    *kept = (struct steps){TAKE(steps->items), steps->count};
+    graph_count++;
+    return true;
+}
+
+/* The handle may be that of a graph which went with its context. */
+static void learn(CUgraphExec executable, CUgraph graph) {
+    struct steps steps = {0};
+    forget(executable);
+    if (!read_graph(&steps, graph) || (steps.count && !keep(executable, &steps)))
+        spool_loss(LOSS_DROPPED, 1);
+    free(steps.items);
+}
+
+/* The parameters of the other ways to instantiate, and to update, begin the same way. */
+void graph_memory_instantiated(const struct call *call) {
+    const cuGraphInstantiateWithFlags_params *params = call->params;
+    if (call->result == CUDA_SUCCESS)
+        learn(*params->phGraphExec, params->hGraph);
+}
+
+void graph_memory_updated(const struct call *call) {
+    const cuGraphExecUpdate_v2_params *params = call->params;
+    if (call->result == CUDA_SUCCESS)
+        learn(params->hGraphExec, params->hGraph);
+}
+
+void graph_memory_destroying(const struct call *call) {
+    forget(((const cuGraphExecDestroy_params *)call->params)->hGraphExec);
+}
+
+/* Adding a block frees the one at its address, as a graph that frees on launch does. */
+static void take_step(const struct step *step, uint32_t origin, int64_t time_ns) {
+    struct block_name name = {step->address};
+    if (!step->bytes)
+        return blocks_release(name, blocks_serial(name), origin, time_ns);
+    pools_add_graphs(step->device);
+    blocks_add(&(struct record_alloc){.origin = origin,
+                                      .address = step->address,
+                                      .bytes = step->bytes,
+                                      .time_ns = time_ns,
+                                      .device = step->device,
+                                      .kind = MEMORY_POOLED},
+               NULL);
+}
+
+/* A nanosecond apart, which keeps their order. */
+static bool take_steps(CUgraphExec executable, const struct call *call) {
+    LOCK(&lock);
+    const struct steps *steps = find(executable);
+    for (size_t i = 0; steps && i < steps->count; i++)
+        take_step(&steps->items[i], call->thread->origin, call->end_ns + (int64_t)i);
+    return steps;
+}
+
+void graph_memory_launched(const struct call *call) {
+    if (call->result == CUDA_SUCCESS && graph_memory_is_used() &&
+        take_steps(((const cuGraphLaunch_params *)call->params)->hGraph, call))
+        pools_update(call->end_ns);
+}
+
+bool graph_memory_is_used(void) {
+    return graph_count > 0;
+}
