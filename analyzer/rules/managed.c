@@ -1,6 +1,9 @@
 /* Rules on managed memory. The allocations that one line faults on make one finding. */
 #include "analyzer/rules/link.h"
 
+/* Faults take this much longer while they are recorded, as the benchmark `faults` shows. */
+static const double RECORDING_SLOWDOWN = 1.4;
+
 /* The launch that faulted most, or the host's line if no kernel did. */
 static const struct unified_toucher *victim(const struct unified_allocation *allocation) {
     const struct unified_toucher *gpu = unified_top_toucher(allocation, UNIFIED_GPU_FAULT);
@@ -73,7 +76,7 @@ static struct error *raise_groups(struct inquiry *inquiry, bool bouncing) {
                           .evidence = describe(allocation, &sum, count, bouncing),
                           .fix = text_copy(allocation->advice),
                           .stake_ns = stake_ns,
-                          .saving_ns = stake_ns - needed_bytes / rate,
+                          .saving_ns = stake_ns / RECORDING_SLOWDOWN - needed_bytes / rate,
                           .function_id = toucher->function_id,
                           .stack_id = toucher->stack_id,
                           .allocation_id = allocation->id,

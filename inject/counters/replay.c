@@ -11,7 +11,8 @@
 
 static const int64_t PASSES_NS = 160 * NS_PER_MS;
 
-/* On driver 580, CUPTI 12.6 and 12.9 do not replay the launch, and still count user ranges. */
+/* On driver 580, CUPTI 12.6, 12.9 and 13.2 fail to replay the launch, and still count user ranges.
+ */
 static bool has_worked, is_impossible;
 
 bool replay_is_possible(void) {
@@ -34,10 +35,13 @@ static struct error *read_replay(struct reading *reading) {
     struct error *error = profiler_read(0, reading) ?: check_whole(reading);
     has_worked |= !error;
     is_impossible = !has_worked;
-    return is_impossible
-               ? error_context(error, "this CUPTI does not replay kernels, so each needs about ten "
-                                      "launches; `--cupti DIR` can load CUPTI 13.0 or 13.1")
-               : error;
+    if (!is_impossible)
+        return error;
+    CLEANUP(error_destroy_at) struct error *cause = error;
+    return error_create(ERROR_OTHER,
+                        "this CUPTI does not replay kernels (%s), so each needs about ten "
+                        "launches; `--cupti DIR` can load CUPTI 13.0 or 13.1",
+                        cause->message);
 }
 
 int64_t replay_cost_ns(const struct attempt *attempt) {
