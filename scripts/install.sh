@@ -74,3 +74,16 @@ install_node_packages() {
     command -v npm >/dev/null || install_packages nodejs npm
     [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
 }
+
+# Chromium, for the page's tests. Ubuntu has it only as a snap, which cannot read their files or run
+# in a container, so there Playwright fetches its own.
+install_browser() {
+    [[ ${CHROMIUM-} ]] && return 0
+    if grep -qsx ID=ubuntu /etc/os-release; then
+        npx playwright-core install --with-deps --no-shell chromium
+        CHROMIUM=$(node -p 'require("playwright-core").chromium.executablePath()')
+        export CHROMIUM
+    else
+        command -v chromium >/dev/null || install_packages chromium
+    fi
+}
