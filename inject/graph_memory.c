@@ -37,12 +37,11 @@ static bool add_step(struct steps *steps, struct step step) {
 static bool read_graph(struct steps *steps, CUgraph graph);
 
 static bool read_node(struct steps *steps, CUgraphNode node) {
-    CUgraphNodeType type;
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY; /* For one that the driver will not name. */
     CUDA_MEM_ALLOC_NODE_PARAMS block;
     CUdeviceptr address;
     CUgraph child;
-    if (driver.cuGraphNodeGetType(node, &type) != CUDA_SUCCESS)
-        return false;
+    driver.cuGraphNodeGetType(node, &type);
     switch (type) {
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
         return driver.cuGraphMemAllocNodeGetParams(node, &block) == CUDA_SUCCESS &&

@@ -62,7 +62,7 @@ class Processes(GpuTest):
             return peak
 
         command = program("graph_storm", REPLAYS)
-        run = profile("long_run", command, OFF, keep=(), during=watch_collector)
+        run = profile("long_run", command, keep=(), during=watch_collector)
         self.succeeded(run)
         self.between("collector's MiB", run.facts["seen"], 1, 256)
         first, quarter, last = (
@@ -74,7 +74,8 @@ class Processes(GpuTest):
             return
         self.whole(run)
         timed = "SELECT count(*) FROM {} WHERE duration_ns > 0"
-        self.equal("timed launches", run.value(timed.format("launches")), 1000 * REPLAYS)
+        self.equal("timed launches", run.value(timed.format("launches")), 1000 * REPLAYS + 1)
+        self.equal("counted launches", run.value("SELECT total(counted) FROM kernels"), 1)
         self.equal("timed copies", run.value(timed.format("memcpys")), REPLAYS + 1)
         self.equal("timed memsets", run.value(timed.format("memsets")), REPLAYS + 1)
         run.database.unlink()

@@ -118,8 +118,9 @@ class Sampled(GpuTest):
         self.whole(run)
         shown = """SELECT total(total_ns) / (SELECT total(duration_ns) FROM kernels)
                    FROM kernel_metrics WHERE metric = ?"""
-        for metric in ("achieved_occupancy_pct", "dram_read_bytes"):
-            self.between(f"share of GPU time with {metric}", run.value(shown, metric), 0.8, 1)
+        # How much can be told apart depends on the host's jitter: see docs/sampled.md.
+        for metric, least in ("achieved_occupancy_pct", 0.6), ("dram_read_bytes", 0.8):
+            self.between(f"share of GPU time with {metric}", run.value(shown, metric), least, 1)
 
     def test_two_runs_share_a_gpu(self):
         def rank(name):

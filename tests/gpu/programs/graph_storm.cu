@@ -1,5 +1,6 @@
 /* Replays a graph of KERNELS kernels, a memset and a copy, as often as its argument says. The
- * kernels are on several branches so that they run sooner. */
+ * kernels are on several branches so that they run sooner. One plain launch comes first, for the
+ * counters: CUPTI keeps state for a replayed launch until the end. */
 #include "support.h"
 #include <sys/resource.h>
 
@@ -41,6 +42,7 @@ static void print_peak_memory(const char *key) {
 
 int main(int argc, char **argv) {
     unsigned replays = argc > 1 ? atoi(argv[1]) : 1, *words = new_counters(3);
+    node<<<1, 1>>>(&words[1]);
     cudaStream_t stream;
     CHECK(cudaStreamCreate(&stream));
     cudaGraphExec_t replay = build_graph(words, stream);
