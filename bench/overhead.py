@@ -41,7 +41,7 @@ NATIVE = [
     ),
     Workload("graph", "Graph node, µs", 1e6, 20_000),
     Workload("copies", "256-byte copy, µs", 1e6, 3000),
-    Workload("faults", "8 MiB faulted to and fro, ms", 1e3, 3, counting_s=3),
+    Workload("faults", "8 MiB faulted to and fro, ms", 1e3, 3, counting_s=5),
 ]
 STEP_LIMITS = {FLOOR: 1.25, TORCH_PROFILER: 0.5, PROTON: 1}
 TORCH = [
@@ -58,7 +58,7 @@ def shuffled(tools: list[str]) -> list[str]:
     return random.sample(tools, len(tools))
 
 
-def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> list[Round]:
+def warm_up(workers: dict[str, Worker], workload: Workload) -> None:
     name, count = workload.name, workload.count
     run_together(workers.values(), name, count)
     for worker in workers.values():
@@ -66,6 +66,10 @@ def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> l
     deadline = time.monotonic() + workload.counting_s
     while DEFAULT in workers and time.monotonic() < deadline:
         workers[DEFAULT].run(name, count)
+
+
+def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> list[Round]:
+    name, count = workload.name, workload.count
     return [
         {tool: workers[tool].run(name, count) / count for tool in shuffled(list(workers))}
         for _ in range(rounds)
@@ -76,7 +80,11 @@ def measure_session(
     build: Build, command: list[str], tools: list[str], workloads: list[Workload], rounds: int
 ) -> dict[str, list[Round]]:
     with start_workers(build, command, tools) as workers:
-        return {workload.name: take_turns(workers, workload, rounds) for workload in workloads}
+        session = {}
+        for workload in workloads:
+            warm_up(workers, workload)
+            session[workload.name] = take_turns(workers, workload, rounds)
+        return session
 
 
 def measure_trivial(build: Build, rounds: int) -> list[Round]:

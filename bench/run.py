@@ -3,10 +3,12 @@
 import argparse
 import ctypes
 import json
+import shutil
 import sys
 from pathlib import Path
 
 import answers
+import breakdown
 import commands
 import overhead
 from figures import print_table, print_targets
@@ -17,7 +19,7 @@ ANSWERS = {
     "exit": answers.measure_exit,
     "long": answers.measure_long_run,
 }
-GPU_PARTS = ["native", "torch", "trivial", *ANSWERS]
+GPU_PARTS = ["native", "torch", "trivial", "breakdown", *ANSWERS]
 COMMAND_PARTS = [*commands.CAPTURES, "ranks"]
 
 
@@ -74,6 +76,14 @@ def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> 
     return {workload.name: [s[workload.name] for s in sessions] for workload in workloads}
 
 
+def print_breakdowns(build: Build, rounds: int) -> None:
+    if not shutil.which("perf"):
+        raise RuntimeError("needs Linux's perf")
+    tools = [BARE, FLOOR, HOOKED_FLOOR, TRACING, DEFAULT]
+    breakdown.measure(build, build.native, tools, overhead.NATIVE[0], rounds)
+    breakdown.measure(build, build.torch, tools, overhead.TORCH[0], rounds)
+
+
 def main() -> int:
     arguments = parse_arguments()
     build = Build(arguments.prefix, arguments.programs or arguments.prefix / "bench")
@@ -92,6 +102,8 @@ def main() -> int:
         try:
             if part in ANSWERS:
                 facts |= ANSWERS[part](build)
+            elif part == "breakdown":
+                print_breakdowns(build, arguments.rounds)
             else:
                 results |= measure_overhead(build, part, arguments)
         except RuntimeError as error:
