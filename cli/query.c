@@ -31,9 +31,15 @@ static struct error *explain_failure(sqlite3 *db, const char *sql) {
         size_t length = strlen(unknowns[i].complaint);
         if (strncmp(message, unknowns[i].complaint, length) != 0)
             continue;
+        /* Newer versions of SQLite put a quoted name in quotes, with a hint after it. */
+        char *name = message + length;
+        if (*name == '"') {
+            memmove(name, name + 1, strlen(name));
+            *strchrnul(name, '"') = '\0';
+        }
         AUTO_FREE char *best = NULL;
-        const char *dot = strrchr(message + length, '.');
-        struct nearest search = {dot ? dot + 1 : message + length};
+        const char *dot = strrchr(name, '.');
+        struct nearest search = {dot ? dot + 1 : name};
         QUERY(names, db, unknowns[i].names_sql);
         while (query_next(&names)) {
             nearest_consider(&search, query_text_or(&names, 0, ""));
@@ -44,7 +50,7 @@ static struct error *explain_failure(sqlite3 *db, const char *sql) {
         }
         if (nearest_likely(&search) && search.distance > 0)
             return error_create(ERROR_INPUT, "%s: did you mean '%s'?", message, best);
-        AUTO_FREE char *quoted = text_format("\"%s\"", message + length);
+        AUTO_FREE char *quoted = text_format("\"%s\"", name);
         if (strstr(sql, quoted))
             return error_create(ERROR_INPUT, "%s: if it is text, put it in single quotes", message);
     }

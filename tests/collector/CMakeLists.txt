@@ -21,14 +21,14 @@ if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
   target_link_options(fuzz_spool PRIVATE -fsanitize=fuzzer)
 endif()
 
-find_program(NVCC nvcc HINTS "${CUDA_INCLUDE_DIR}/../bin")
-if(NVCC AND NOT GPUPROF_SANITIZE)
+include(CudaPrograms)
+if(GPUPROF_HAVE_NVCC AND NOT GPUPROF_SANITIZE)
   add_library(cudart_sites SHARED sites/runtime.c)
   target_link_libraries(cudart_sites PRIVATE collector_script)
   foreach(flags "-g;-O0" "-g;-O2" "-O3")
     string(REPLACE ";" "" name "collector.sites${flags}")
     add_test(NAME ${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/sites/check.sh"
-      $<TARGET_FILE:gpuprof> "${NVCC}" $<TARGET_FILE:cudart_sites> ${flags})
+      $<TARGET_FILE:gpuprof> "${GPUPROF_NVCC}" $<TARGET_FILE:cudart_sites> ${flags})
   endforeach()
 endif()
 
