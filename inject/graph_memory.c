@@ -21,6 +21,9 @@ struct steps {
     size_t count;
 };
 
+#define STEP_FOREACH(step, steps) \
+    for (const struct step *step = (steps)->items; step < (steps)->items + (steps)->count; step++)
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table graphs; /* Of `struct steps`, by executable graph. */
 static _Atomic size_t graph_count;
@@ -121,33 +124,73 @@ void graph_memory_destroying(const struct call *call) {
     forget(((const cuGraphExecDestroy_params *)call->params)->hGraphExec);
 }
 
-/* Adding a block frees the one at its address, as a graph that frees on launch does. */
-static void take_step(const struct step *step, uint32_t origin, int64_t time_ns) {
+static void release(const struct step *step, uint32_t origin, int64_t time_ns) {
     struct block_name name = {step->address};
-    if (!step->bytes)
-        return blocks_release(name, blocks_serial(name), origin, time_ns);
-    pools_add_graphs(step->device);
-    blocks_add(&(struct record_alloc){.origin = origin,
-                                      .address = step->address,
-                                      .bytes = step->bytes,
-                                      .time_ns = time_ns,
-                                      .device = step->device,
-                                      .kind = MEMORY_POOLED},
-               NULL);
+    blocks_release(name, blocks_serial(name), origin, time_ns);
 }
 
-/* A nanosecond apart, which keeps their order. */
-static bool take_steps(CUgraphExec executable, const struct call *call) {
+static struct record_alloc describe(const struct step *step, uint32_t origin, int64_t time_ns) {
+    pools_add_graphs(step->device);
+    return (struct record_alloc){.origin = origin,
+                                 .address = step->address,
+                                 .bytes = step->bytes,
+                                 .time_ns = time_ns,
+                                 .device = step->device,
+                                 .kind = MEMORY_POOLED};
+}
+
+/* A nanosecond apart, which keeps their order. A graph whose own blocks are still live can only be
+ * launched if it frees them first. */
+static void take_steps(const struct steps *steps, uint32_t origin, int64_t time_ns) {
+    STEP_FOREACH (step, steps)
+        if (step->bytes)
+            release(step, origin, time_ns);
+    STEP_FOREACH (step, steps) {
+        if (step->bytes) {
+            struct record_alloc record = describe(step, origin, ++time_ns);
+            blocks_add(&record, NULL);
+        } else {
+            release(step, origin, ++time_ns);
+        }
+    }
+}
+
+/* What was asked for is the most that the graph holds at once. */
+static void fail_steps(const struct steps *steps, uint32_t origin, int64_t time_ns) {
+    struct table sizes = {0};
+    struct step most = {0};
+    uint64_t held = 0;
+    STEP_FOREACH (step, steps) {
+        uint64_t *size =
+            table_find(&sizes, &step->address, sizeof step->address)
+                ?: table_add(&sizes, &step->address, sizeof step->address, sizeof *size);
+        if (!size)
+            break;
+        held += step->bytes - *size;
+        *size = step->bytes;
+        if (held > most.bytes)
+            most = (struct step){0, held, step->device};
+    }
+    table_clear(&sizes);
+    if (!most.bytes)
+        return;
+    struct record_alloc record = describe(&most, origin, time_ns);
+    record.failed = true;
+    spool_put(RECORD_ALLOC, &record, sizeof record, NULL, 0);
+}
+
+static bool record_launch(const struct call *call) {
     LOCK(&lock);
-    const struct steps *steps = find(executable);
-    for (size_t i = 0; steps && i < steps->count; i++)
-        take_step(&steps->items[i], call->thread->origin, call->end_ns + (int64_t)i);
+    const struct steps *steps = find(((const cuGraphLaunch_params *)call->params)->hGraph);
+    if (steps && call->result == CUDA_SUCCESS)
+        take_steps(steps, call->thread->origin, call->end_ns);
+    else if (steps && call->result == CUDA_ERROR_OUT_OF_MEMORY)
+        fail_steps(steps, call->thread->origin, call->end_ns);
     return steps;
 }
 
 void graph_memory_launched(const struct call *call) {
-    if (call->result == CUDA_SUCCESS && graph_memory_is_used() &&
-        take_steps(((const cuGraphLaunch_params *)call->params)->hGraph, call))
+    if (graph_memory_is_used() && record_launch(call))
         pools_update(call->end_ns);
 }
 

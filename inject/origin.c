@@ -159,7 +159,9 @@ uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_cla
     /* Work on an autograd thread belongs to the ranges of the thread that waits for it. */
     const struct thread *waiting = waiter ?: thread;
     thread->launch.in_chosen_range = thread->in_chosen_range || waiting->in_chosen_range;
-    struct origin_key key = {api, thread->range_path ?: waiting->range_path, stack->last.stack};
+    uint32_t range_path = thread->range_path ?: waiting->range_path;
+    /* Memory is followed outside the window too, where no range's totals should have it. */
+    struct origin_key key = {api, thread->recording ? range_path : 0, stack->last.stack};
     if (memcmp(&key, &stack->last, sizeof key) != 0) {
         stack->origin = find_origin(thread, &key, api_class);
         stack->last = key;

@@ -19,7 +19,8 @@ static struct error *store_holders(const struct ledger *ledger, sqlite3 *db) {
         const char *pool = known ? query_text(&origin, 2) : NULL;
         const char *library = stack_library(&frames, account->stack);
         /* Memory that no call asked for, such as a module's variables, is CUDA's own. */
-        if (!known || query_word(&origin, 1, api_class_words, API_CLASS_COUNT) != API_ALLOC)
+        int api_class = known ? query_word(&origin, 1, api_class_words, API_CLASS_COUNT) : -1;
+        if (api_class != API_ALLOC && api_class != API_GRAPH_LAUNCH)
             library = library ?: "CUDA";
         enum memory_owner owner = pool ? OWNER_POOL : library ? OWNER_LIBRARY : OWNER_PROGRAM;
         struct holding peak = account_at_peak(account);

@@ -166,25 +166,49 @@ class Memory(Case):
         capture = self.profile(
             "stream s; capture g on=s; alloc a kind=pooled bytes=5000 on=s; launch k on=s;"
             "free a on=s; alloc b kind=pooled bytes=3000 on=s; free b on=s; end;"
-            "capture unused on=s; alloc c kind=pooled on=s; end; replay g on=s n=20; sync"
+            "capture unused on=s; alloc c kind=pooled on=s; end;"
+            "range step; replay g on=s n=20; sync; end"
         )
         rows = capture.rows("SELECT bytes, count(free_ns), site FROM allocations GROUP BY 1")
         self.assertEqual([row[:2] for row in rows], [(3000, 20), (5000, 20)])
         self.assert_site(rows[0][2], "graph")
         peaks = capture.rows("SELECT peak_bytes, peak_reserved_bytes FROM memory_spaces")
         self.assertEqual(peaks, [(5000, 8000)])
+        self.assertEqual(capture.column("SELECT allocations FROM range_work"), [40])
         self.assertNotIn("allocation_in_loop", capture.column("SELECT rule FROM findings"))
 
     def test_what_a_graph_leaves_allocated_lives_until_it_is_freed(self):
-        script = "stream s; capture g on=s; alloc a kind=pooled on=s; launch k on=s; end;"
-        for rest, freed in [
-            ("replay g on=s", [0]),
-            ("replay g on=s; free a on=s", [1]),
-            ("replay g on=s n=2", [1, 0]),
-            ("replay g on=s; capture g on=s; free a on=s; end; replay g on=s", [1]),
+        script = (
+            "stream s; capture g on=s; alloc t kind=pooled bytes=9000 on=s; launch k on=s;"
+            "free t on=s; alloc a kind=pooled on=s; end;"
+        )
+        for rest, leaked in [
+            ("replay g on=s", 4096),
+            ("replay g on=s n=3", 4096),
+            ("replay g on=s n=3; free a on=s", 0),
+            ("replay g on=s; capture g on=s; free a on=s; end; replay g on=s", 0),
         ]:
-            sql = "SELECT free_ns NOTNULL FROM allocations ORDER BY alloc_ns"
-            self.assertEqual(self.profile(script + rest).column(sql), freed, rest)
+            capture = self.profile(script + rest)
+            sql = "SELECT owner, peak_bytes, unfreed_bytes, leaked_bytes FROM memory_holders"
+            self.assertEqual(capture.rows(sql), [("program", 9000, leaked, leaked)], rest)
+
+    def test_a_range_has_no_graph_blocks_from_outside_the_window(self):
+        capture = self.profile(
+            "stream s; capture g on=s; alloc a kind=pooled on=s; launch k on=s; free a on=s; end;"
+            "range step; replay g on=s n=5; profile; replay g on=s n=2; sync; end; end",
+            "--profiler-api",
+        )
+        self.assertEqual(capture.value("SELECT count(*) FROM allocations"), 7)
+        self.assertEqual(capture.column("SELECT allocations FROM range_work"), [2])
+
+    def test_a_graph_runs_out_of_memory(self):
+        block = f"kind=pooled bytes={45 << 30} on=s"
+        capture = self.profile(
+            f"stream s; capture g on=s; alloc a {block}; free a on=s; alloc b {block};"
+            f"alloc c {block}; end; replay g on=s result=2"
+        )
+        self.assertEqual(capture.column("SELECT bytes FROM failed_allocations"), [90 << 30])
+        self.assert_site(capture.value("SELECT site FROM findings"), "graph")
 
     def test_out_of_memory(self):
         capture = self.profile(f"alloc a bytes={1 << 40} result=2")

@@ -184,5 +184,17 @@ class GraphMemory(GpuTest):
         site = run.value("SELECT site FROM allocations WHERE kind = 'pooled'")
         self.mentions("site", line_at(site), "cudaGraphLaunch")
         self.equal("peak", run.value("SELECT max(peak_bytes) FROM memory_spaces"), 8 * MIB + 4)
+        leaked = run.value("SELECT total(leaked_bytes) FROM memory_holders")
+        self.equal("leaked", leaked, 2 * MIB if how == "kept" else 0)
         reserved = run.value("SELECT max(reserved_bytes) FROM pool_sizes")
         self.equal("reserved", reserved, run.number("reserved"))
+
+
+class FullGpu(GpuTest):
+    def test_graph_out_of_memory(self):
+        run = profile("graph_memory_exhausted", program("graph_memory", "exhausted"), OFF)
+        self.whole(run)
+        asked = run.column("SELECT bytes FROM failed_allocations")
+        self.equal("asked for", asked, [run.number("asked")])
+        site = run.value("SELECT site FROM findings WHERE rule = 'out_of_memory'")
+        self.mentions("site", line_at(site), "cudaGraphLaunch")

@@ -3,6 +3,8 @@
 
 #include "tests/double/link.h"
 
+#define DEVICE_BYTES ((size_t)80 << 30)
+
 extern const struct tool *tool;     /* NULL until CUPTI is loaded. */
 extern pthread_mutex_t device_lock; /* Guards streams, queues and allocations. */
 

@@ -9,12 +9,14 @@ static CUresult launch_graph(CUgraph graph, CUstream stream) {
     CUresult result = CUDA_SUCCESS;
     CUcontext context = stream_resolve(stream)->context;
     uint64_t allocated = 0;
+    for (size_t i = 0; i < graph->count; i++)
+        allocated += graph->nodes[i].kind == WORK_ALLOC ? graph->nodes[i].bytes : 0;
+    if (allocated > DEVICE_BYTES)
+        return CUDA_ERROR_OUT_OF_MEMORY;
     for (size_t i = 0; i < graph->count && !result; i++) {
         struct work node = graph->nodes[i];
         node.graph = graph->id;
-        if (node.kind == WORK_ALLOC)
-            allocated += node.bytes;
-        else if (node.kind != WORK_FREE)
+        if (node.kind != WORK_ALLOC && node.kind != WORK_FREE)
             result = stream_submit(stream, node);
     }
     if (allocated > context->graph_reserved)

@@ -24,7 +24,7 @@ struct block *block_at(CUdeviceptr address) {
 }
 
 static CUresult add_block(struct block model, void *address_out) {
-    if (model.bytes > (size_t)80 << 30)
+    if (model.bytes > DEVICE_BYTES)
         return CUDA_ERROR_OUT_OF_MEMORY;
     if (!model.borrowed)
         model.address = (CUdeviceptr)mmap(NULL, model.bytes, PROT_READ | PROT_WRITE,

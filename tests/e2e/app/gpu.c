@@ -121,8 +121,9 @@ static void capture(const struct step *step) {
 static void replay(const struct step *step) {
     CUgraphExec graph = *NAMED(CUgraphExec, step->words[1]);
     CUstream on = stream_option(step);
+    int64_t expected = number(step, "result", CUDA_SUCCESS);
     for (int64_t left = number(step, "n", 1); left; left--)
-        CHECK(cuGraphLaunch(graph, on)); /* site: graph */
+        CHECK(cuGraphLaunch(graph, on) - expected); /* site: graph */
 }
 
 static void enable_peer(const struct step *step) {

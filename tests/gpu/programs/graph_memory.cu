@@ -1,9 +1,10 @@
 /* A graph that allocates, writes and frees 8 MiB and then 2 MiB, launched three times. The variants
- * add the first block in other ways, or leave the second for the next launch to free. */
+ * add the first block in other ways, leave the second for the next launch to free, or make it too
+ * large. */
 #include "support.h"
 
 static const size_t BYTES = 8 << 20;
-enum { CAPTURED, NODE, GENERIC, KEPT, CHILD, UPDATED };
+enum { CAPTURED, NODE, GENERIC, KEPT, CHILD, UPDATED, EXHAUSTED };
 
 COUNTING_KERNEL(bump)
 
@@ -68,14 +69,29 @@ static cudaGraph_t parent_of(cudaGraph_t graph) {
     return graph;
 }
 
+/* Each of two blocks takes two thirds of what is free, and the graph's comes second. */
+static bool exhaust(cudaStream_t stream, unsigned *counter) {
+    size_t available, total;
+    void *holder;
+    cudaGraphExec_t executable;
+    CHECK(cudaMemGetInfo(&available, &total));
+    size_t bytes = available / 3 * 2;
+    printf("asked: %zu\n", bytes);
+    CHECK(cudaGraphInstantiate(&executable, capture(CAPTURED, stream, counter, bytes)));
+    CHECK(cudaMalloc(&holder, bytes));
+    return cudaGraphLaunch(executable, stream) == cudaErrorMemoryAllocation;
+}
+
 int main(int argc, char **argv) {
-    int variant =
-        choose_variant(argc, argv, {"captured", "node", "generic", "kept", "child", "updated"});
+    int variant = choose_variant(
+        argc, argv, {"captured", "node", "generic", "kept", "child", "updated", "exhausted"});
     unsigned *counter = new_counters(1);
     cudaStream_t stream;
     cudaGraphExec_t executable;
     cudaGraphExecUpdateResultInfo update;
     CHECK(cudaStreamCreate(&stream));
+    if (variant == EXHAUSTED)
+        return verdict(exhaust(stream, counter));
     cudaGraph_t graph = capture(variant, stream, counter, variant == UPDATED ? BYTES : BYTES / 4);
     CHECK(cudaGraphInstantiate(&executable, variant == CHILD ? parent_of(graph) : graph,
                                variant == KEPT ? cudaGraphInstantiateFlagAutoFreeOnLaunch : 0));
