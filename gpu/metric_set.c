@@ -5,9 +5,12 @@ struct error *metric_hooks_install(void) {
     return CUPTI_CALL(ProfilerInitialize, &start);
 }
 
-void metric_hooks_remove(void) {
+bool metric_hooks_remove(void) {
+    if (cupti.version < 1300)
+        return false;
     CUPTI_PARAMS(CUpti_Profiler_DeInitialize_Params, stop);
     error_destroy(CUPTI_CALL(ProfilerDeInitialize, &stop));
+    return true;
 }
 
 struct error *metric_chip_name(int device, const char **chip) {

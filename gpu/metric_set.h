@@ -31,4 +31,5 @@ struct error *metric_set_evaluate(const struct metric_set *set, const uint8_t *i
 /* CUPTI's hooks in the driver, which counters need. While they are in, threads launch one at a
  * time. */
 struct error *metric_hooks_install(void);
-void metric_hooks_remove(void);
+/* False if they must stay: before CUPTI 13.0, taking them out ends callbacks and tracing too. */
+bool metric_hooks_remove(void);

@@ -83,6 +83,8 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
         if (thread->recording && !thread->launch.captured)
             counters_launch_enter(thread);
     }
+    if (rule->api_class == API_GRAPH_LAUNCH || (thread->launching && !thread->recording))
+        counters_uncountable_enter(thread);
     if (settings.source && (thread->launching || rule->api_class == API_GRAPH_LAUNCH))
         source_launch(thread, data->context, thread->launching ? thread->launch.name : NULL,
                       source_wants(thread));

@@ -21,6 +21,8 @@ enum { MAX_FAILURES = 3 };
  * of replays is ended once this many launches have not needed it. */
 enum { IDLE_LAUNCHES = 1000 };
 static const int64_t HOLD_PATIENCE_NS = 2 * NS_PER_S;
+/* A cycle is given up when launches that cannot be counted are all that has come for this long. */
+static const int64_t DESERTED_NS = NS_PER_S;
 
 static bool enabled;
 static atomic_bool stopped, unavailable, finished;
@@ -72,14 +74,41 @@ static bool session_should_end(void) {
            kernels_position() >= atomic_load_explicit(&idle_position, memory_order_relaxed);
 }
 
-static void end_spent_session(void) {
-    if (!profiler_is_replaying())
-        idle_position = UINT64_MAX;
-    if (!session_should_end() || !quiet_reach())
-        return;
+static void end_session(void) {
     profiler_retire();
     session_is_broken = false;
     idle_position = UINT64_MAX;
+}
+
+static void end_spent_session(void) {
+    if (profiler_session() != SESSION_REPLAY)
+        idle_position = UINT64_MAX;
+    if (session_should_end() && quiet_reach())
+        end_session();
+}
+
+static bool session_is_deserted(void) {
+    static _Atomic uint64_t last_position;
+    static _Atomic int64_t since_ns;
+    uint64_t position = kernels_position();
+    if (atomic_exchange(&last_position, position) != position)
+        since_ns = clock_now_ns();
+    return profiler_session() == SESSION_REPLAY || clock_now_ns() - since_ns > DESERTED_NS;
+}
+
+void counters_uncountable_enter(struct thread *thread) {
+    if (profiler_session() == SESSION_NONE || finished || !session_is_deserted() ||
+        quiet_is_resting() || !gate_hold(thread, 0))
+        return;
+    budget_begin();
+    quiet_lose();
+    if (quiet_reach()) {
+        attempt.kernel = NULL;
+        handle(cycle_abandon(true), true);
+        end_session();
+    }
+    budget_end(thread->id);
+    gate_release();
 }
 
 void counters_launch_enter(struct thread *thread) {

@@ -31,6 +31,8 @@ void counters_call_enter(struct thread *thread);
 void counters_call_exit(struct thread *thread, CUresult result);
 /* Between the two, for a launch that will run. */
 void counters_launch_enter(struct thread *thread);
+/* Between the two, for a graph's launch or one outside the window, which an open session slows. */
+void counters_uncountable_enter(struct thread *thread);
 /* Between the two, for a call that may destroy a context. */
 void counters_interrupt(struct thread *thread);
 

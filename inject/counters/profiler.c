@@ -19,7 +19,7 @@ static struct chip {
 } * chips[DRIVER_MAX_DEVICES];
 
 static struct {
-    enum session kind;
+    _Atomic enum session kind;
     const struct chip *chip;
     struct range_session session;
 } now;
@@ -78,9 +78,7 @@ void profiler_end(void) {
 
 void profiler_retire(void) {
     profiler_end();
-    if (is_hooked)
-        metric_hooks_remove();
-    is_hooked = false;
+    is_hooked = is_hooked && !metric_hooks_remove();
 }
 
 static struct error *begin(CUcontext context, enum session session) {
@@ -106,8 +104,8 @@ bool profiler_was_used(void) {
     return used;
 }
 
-bool profiler_is_replaying(void) {
-    return now.kind == SESSION_REPLAY;
+enum session profiler_session(void) {
+    return now.kind;
 }
 
 struct error *profiler_start(CUcontext context, enum session session) {

@@ -20,7 +20,8 @@ enum session {
 int64_t profiler_start_cost_ns(CUcontext context, enum session session);
 /* Whether any session has been started, so that CUPTI may have launched kernels of its own. */
 bool profiler_was_used(void);
-bool profiler_is_replaying(void);
+/* The one that is open. Any thread may ask. */
+enum session profiler_session(void);
 
 /* Starts the next pass. It first ends another session, so never call it in an exit callback. */
 struct error *profiler_start(CUcontext context, enum session session);

@@ -93,13 +93,31 @@ class Coverage(Counted):
             self.measured(self.profile("alloc a; exec how=fail; launch k; sync")), {"k"}
         )
 
-    def test_a_loop_that_needs_no_more_counting_frees_the_hardware(self):
+    def hardware_after(self, script, *options):
         probe = self.work / "probe"
         probe.write_text('flock -n "$DOUBLE_STATE/counters0" echo free || echo held')
         probe.chmod(0o700)
+        return self.profile(f"{script}; sync; system ./probe", *options).out.strip()
+
+    def test_a_loop_that_needs_no_more_counting_frees_the_hardware(self):
         for launches, state in (500, "held"), (1500, "free"):
-            capture = self.profile(f"launch k us=1 n={launches}; sync; system ./probe")
-            self.assertEqual(capture.out, state + "\n")
+            self.assertEqual(self.hardware_after(f"launch k us=1 n={launches}"), state)
+
+    def test_launches_that_cannot_be_counted_free_the_hardware(self):
+        graph = "stream s; capture g on=s; launch node on=s; end;"
+        self.assertEqual(self.hardware_after(f"launch k; {graph} replay g on=s"), "free")
+        window = "profile; launch k; end; launch k"
+        self.assertEqual(self.hardware_after(window, "--profiler-api"), "free")
+        cycle = f"alloc p kind=pinned; {graph} {loop('launch k', 4)} replay g on=s;"
+        for pause_ms, state in (0, "held"), (1100, "free"):
+            script = f"{cycle} sleep ms={pause_ms}; replay g on=s"
+            self.assertEqual(self.hardware_after(script), state)
+
+    def test_cupti_12_goes_on_tracing_after_it_has_counted(self):
+        script = loop("launch a; launch b")
+        capture = self.profile(script, DOUBLE_CUPTI_VERSION=24, DOUBLE_NO_REPLAY=1)
+        self.assertEqual(capture.launches, {"a": 150, "b": 150})
+        self.assert_true_values(capture, a=20, b=20)
 
     def test_a_cupti_that_does_not_replay_still_counts_a_loop(self):
         capture = self.profile(loop("launch a; launch b; launch c"), DOUBLE_NO_REPLAY=1)

@@ -67,6 +67,7 @@ class Metrics(GpuTest):
         options = ["--cupti", settings.other_cupti]
         run = profile("dense_copy_other_cupti", program("streaming", "dense"), options)
         self.succeeded(run)
+        self.equal("complete and launches", (run.key("complete"), run.launches()), (1, 11))
         self.between("longest launch", run.value(sql), usual_ns / 2, usual_ns * 1.5)
         for metric, expected in ("load_sectors_per_request", 16), ("dram_read_bytes", GIB):
             for value in run.metrics("copy_float4", metric):

@@ -50,7 +50,7 @@ class Processes(GpuTest):
     def test_long_run(self):
         def watch_collector(process, _):
             """The collector's peak memory, in MiB."""
-            peak, deadline = 0, time.monotonic() + 150
+            peak, deadline = 0, time.monotonic() + 100
             while process.poll() is None:
                 if time.monotonic() > deadline:
                     raise TimeoutError

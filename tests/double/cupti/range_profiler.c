@@ -56,7 +56,7 @@ CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *params) {
 CUptiResult cuptiProfilerDeInitialize(CUpti_Profiler_DeInitialize_Params *params) {
     (void)params;
     initialized = false;
-    return CUPTI_SUCCESS;
+    return api_version < 130000 ? cuptiFinalize() : CUPTI_SUCCESS;
 }
 
 /* Returns -1 if another process has them. */
