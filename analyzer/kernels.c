@@ -55,7 +55,7 @@ static const char SHAPES_SQL[] =
     "SELECT s.function_id, s.id, s.device, grid_x, grid_y, grid_z, block_x, block_y, block_z,"
     "  cluster_x, cluster_y, cluster_z, registers, static_shared_bytes, dynamic_shared_bytes,"
     "  local_bytes, carveout_pct, cache_config, shared_config_bytes, max_active_clusters,"
-    "  cooperative, skip_reason,"
+    "  skip_reason,"
     "  launches, timed_launches, graph_launches, total_ns, sum_squares, min_ns, max_ns"
     " FROM shapes s LEFT JOIN shape_totals t ON t.shape_id = s.id ORDER BY s.function_id, s.id";
 
@@ -75,7 +75,6 @@ static void read_shape(const struct query *row, const struct capture *capture,
     shape->cache_config = query_int(row, at++);
     shape->shared_config_bytes = query_int(row, at++);
     shape->max_active_clusters = query_int(row, at++);
-    shape->cooperative = query_int(row, at++);
     shape->skip_reason = query_copy(row, at++);
 
     struct launch_stats totals = {0};

@@ -49,7 +49,6 @@ struct shape {
     int64_t registers, static_shared_bytes, dynamic_shared_bytes, local_bytes;
     int64_t carveout_pct; /* -1 if none was asked for. */
     int64_t cache_config, shared_config_bytes, max_active_clusters;
-    bool cooperative;
     char *skip_reason; /* Why it lacks some or all counters. May be NULL. */
     struct launch_stats stats;
     struct occupancy occupancy;

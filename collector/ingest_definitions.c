@@ -165,9 +165,9 @@ void read_shape(struct spool *spool, const void *record) {
     key.name = (uint32_t)ingest_function(ingest, spool_string(spool, key.name) ?: "(unknown)");
     key.device = device == CELL_NULL ? key.device : (uint32_t)device;
     struct shape *shape = map_intern(&ingest->shapes, &key, sizeof key, sizeof *shape, NULL);
-    if (!shape->id)
-        *shape = (struct shape){(int64_t)map_count(&ingest->shapes), given->shared_config_bytes,
-                                given->max_active_clusters};
+    shape->id = shape->id ?: (int64_t)map_count(&ingest->shapes);
+    shape->shared_config_bytes = shape->shared_config_bytes ?: given->shared_config_bytes;
+    shape->max_active_clusters = shape->max_active_clusters ?: given->max_active_clusters;
     define(spool, ID_SHAPE, given->id, (intptr_t)shape);
 }
 
@@ -176,8 +176,7 @@ static void write_shapes(struct ingest *ingest) {
         ingest, "shapes",
         "id, function_id, device, grid_x, grid_y, grid_z, block_x, block_y, block_z, cluster_x, "
         "cluster_y, cluster_z, registers, static_shared_bytes, dynamic_shared_bytes, local_bytes, "
-        "carveout_pct, cache_config, shared_config_bytes, max_active_clusters, cooperative, "
-        "skip_reason");
+        "carveout_pct, cache_config, shared_config_bytes, max_active_clusters, skip_reason");
     MAP_FOREACH (struct shape, shape, &ingest->shapes) {
         const struct shape_key *key = map_key(shape);
         ROWS_ADD(rows, shape->id, key->name, key->device, key->grid[0], key->grid[1], key->grid[2],
@@ -185,8 +184,8 @@ static void write_shapes(struct ingest *ingest) {
                  cell_nonzero(key->cluster[1]), cell_nonzero(key->cluster[2]), key->registers,
                  key->static_shared_bytes, key->dynamic_shared_bytes, key->local_bytes,
                  key->carveout_pct < 0 ? CELL_NULL : key->carveout_pct, key->cache_config,
-                 shape->shared_config_bytes, cell_nonzero(shape->max_active_clusters),
-                 key->cooperative, cell_text(shape->skip_reason));
+                 cell_nonzero(shape->shared_config_bytes), cell_nonzero(shape->max_active_clusters),
+                 cell_text(shape->skip_reason));
     }
 }
 

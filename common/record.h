@@ -225,14 +225,13 @@ struct shape_key {
     uint32_t local_bytes;  /* For each thread. */
     int32_t carveout_pct;  /* The shared-memory carve-out asked for, or -1. */
     uint32_t cache_config; /* CUfunc_cache, as asked for. */
-    uint32_t cooperative;
 };
 
 struct record_shape {
     struct record_header header;
     uint32_t id;
     struct shape_key key;
-    uint32_t shared_config_bytes; /* The carve-out of an SM in the shape's first launch. */
+    uint32_t shared_config_bytes; /* The carve-out of an SM in its first traced launch; else 0. */
     uint32_t max_active_clusters; /* On the whole device; 0 if unknown. */
 };
 

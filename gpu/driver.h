@@ -14,7 +14,8 @@
     X(cuCtxPopCurrent) X(cuEventCreate) X(cuEventQuery) X(cuStreamIsCapturing) \
     X(cuMemPoolGetAttribute) X(cuPointerGetAttribute) X(cuDeviceGetGraphMemAttribute) \
     X(cuGraphGetNodes) X(cuGraphNodeGetType) X(cuGraphChildGraphNodeGetGraph) \
-    X(cuGraphMemAllocNodeGetParams) X(cuGraphMemFreeNodeGetParams)
+    X(cuGraphMemAllocNodeGetParams) X(cuGraphMemFreeNodeGetParams) X(cuCtxGetCacheConfig) \
+    X(cuOccupancyMaxActiveClusters)
 // clang-format on
 
 /* NULL where the driver lacks them. */

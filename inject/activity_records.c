@@ -108,7 +108,6 @@ static const struct shape *find_shape(struct batch *batch, const kernel_record *
         .carveout_pct =
             from->isSharedMemoryCarveoutRequested ? from->sharedMemoryCarveoutRequested : -1,
         .cache_config = from->cacheConfig.config.requested,
-        .cooperative = from->launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE,
     };
     size_t slot = ((uintptr_t)name / 16 * 31 + key.grid[0]) % RECENT_SHAPES;
     __typeof__(batch->recent[0]) *recent = &batch->recent[slot];
@@ -123,7 +122,7 @@ static const struct shape *find_shape(struct batch *batch, const kernel_record *
                                    key.dynamic_shared_bytes};
     record.key.name = functions_find(name).name;
     record.key.local_bytes = functions_local_bytes(name, build) ?: key.local_bytes;
-    const struct shape *shape = shapes_find(&record, name);
+    const struct shape *shape = shapes_find(record, name);
     if (shape)
         *recent = (__typeof__(*recent)){name, key, shape};
     else
@@ -140,10 +139,8 @@ static void convert_kernel(struct batch *batch, const kernel_record *from) {
     enum loss_kind loss =
         read_times(batch, from->start, from->end, &record.start_ns, &record.end_ns);
     ++*(record.graph ? &batch->graph_kernels : &batch->eager_kernels);
-    /* The counters may give a launch its times, or take away false ones. */
     if (shape->kernel)
         counters_kernel_ran(shape->kernel, &record);
-    loss = record.start_ns ? LOSS_KIND_COUNT : loss == LOSS_KIND_COUNT ? LOSS_ZERO_TIME : loss;
     add(batch, &record, sizeof record, loss);
     /* The thread that counted it is about to write a measurement, which must come after it. */
     if (record.flags) {

@@ -66,6 +66,7 @@ static const struct api_rule rules[] = {
     {"cuGraphAddKernelNode_v2", API_UNRECORDED, .exit = hook_kernel_node},
     {"cuGraphExecUpdate?(_v2)", API_UNRECORDED, .exit = graph_memory_updated},
     {"cuGraphExecDestroy", API_UNRECORDED, graph_memory_destroying},
+    {"cu@(Func|Kernel)SetCacheConfig", API_UNRECORDED, .exit = hook_cache_config},
     {"cuProfilerStart", API_UNRECORDED, .exit = hook_profiler_start},
     {"cuProfilerStop", API_UNRECORDED, .exit = hook_profiler_stop},
 };

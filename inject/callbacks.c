@@ -15,6 +15,7 @@
 #include "inject/selection.h"
 #include "inject/settings.h"
 #include "inject/spool.h"
+#include "inject/untraced.h"
 #include "inject/window.h"
 
 static CUpti_SubscriberHandle subscriber;
@@ -109,8 +110,8 @@ static void launch_succeeded(struct thread *thread) {
     if (!thread->recording || launch->captured)
         return;
     if (!activity_is_started())
-        launch_write_untraced(launch, 0, 0, 0, 0);
-    else if (was_traced(thread) && !thread->counters.untraced)
+        untraced_write(launch, untraced_shape(launch), 0, 0, 0);
+    else if (was_traced(thread) && !thread->counters.blocking)
         audit_kernel_launched(thread);
 }
 

@@ -35,10 +35,29 @@ uint32_t functions_attribute(CUfunction handle, CUfunction_attribute which, CUco
     return (uint32_t)value;
 }
 
-void functions_load(CUfunction handle, CUcontext context) {
-    if (driver.cuKernelGetFunction)
-        driver.cuKernelGetFunction(&(CUfunction){0}, (CUkernel)handle);
+CUfunction functions_load(CUfunction handle, CUcontext context) {
+    CUfunction function = NULL;
+    bool is_kernel = driver.cuKernelGetFunction &&
+                     driver.cuKernelGetFunction(&function, (CUkernel)handle) == CUDA_SUCCESS;
     functions_attribute(handle, CU_FUNC_ATTRIBUTE_NUM_REGS, context);
+    return is_kernel ? function : handle;
+}
+
+/* NULL if the driver does not say. */
+static const char *name_of(CUfunction handle) {
+    const char *name = NULL;
+    if (driver.cuFuncGetName && driver.cuKernelGetName &&
+        driver.cuFuncGetName(&name, handle) != CUDA_SUCCESS)
+        driver.cuKernelGetName(&name, (CUkernel)handle);
+    return name;
+}
+
+void functions_set_cache_config(CUfunction handle, CUfunc_cache config) {
+    const char *name = name_of(handle);
+    LOCK(&lock);
+    struct function *function = name ? intern(name) : NULL;
+    if (function)
+        function->cache_config = config;
 }
 
 void functions_mark_printer(const char *name) {
@@ -58,9 +77,7 @@ static void set_frame(struct frame_key key, uint32_t local_bytes) {
 
 void functions_learn(CUfunction handle, const char *name, struct function_build build,
                      CUcontext context) {
-    if (!name && driver.cuFuncGetName && driver.cuKernelGetName &&
-        driver.cuFuncGetName(&name, handle) != CUDA_SUCCESS)
-        driver.cuKernelGetName(&name, (CUkernel)handle);
+    name = name ?: name_of(handle);
     if (!name)
         return;
     uint32_t local_bytes = functions_attribute(handle, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, context);

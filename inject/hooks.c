@@ -66,6 +66,13 @@ void hook_kernel_node(const struct call *call) {
     audit_graph_has_kernel();
 }
 
+/* cuKernelSetCacheConfig's parameters begin the same way. */
+void hook_cache_config(const struct call *call) {
+    const cuFuncSetCacheConfig_params *params = call->params;
+    if (call->result == CUDA_SUCCESS)
+        functions_set_cache_config(params->hfunc, params->config);
+}
+
 void hook_profiler_start(const struct call *call) {
     (void)call;
     if (settings.profiler_api)

@@ -13,5 +13,6 @@ void hook_capture_begin_exit(const struct call *call);
 void hook_capture_end(const struct call *call);
 void hook_kernel_node(const struct call *call);
 
+void hook_cache_config(const struct call *call);
 void hook_profiler_start(const struct call *call);
 void hook_profiler_stop(const struct call *call);

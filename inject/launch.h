@@ -18,10 +18,10 @@ struct launch {
     CUfunction function; /* Or a CUkernel. */
     const char *name;    /* Mangled. */
     struct launch_size size;
+    const CUlaunchConfig *config; /* NULL unless it is an extensible launch. */
     CUstream stream; /* Never NULL: the default streams are named by their special handles. */
     void **arguments, **extra;
     uint32_t correlation;
-    bool cooperative;
     bool captured; /* It goes into a graph, and does not run now. */
     bool in_chosen_range;
 };
@@ -38,8 +38,3 @@ bool launch_read(struct launch *launch, const CUpti_CallbackData *call, enum lau
 /* Whether an argument seems to point into ordinary host memory, which some systems let kernels
  * use. True if the arguments cannot be read. */
 bool launch_points_to_host(const struct launch *launch);
-
-/* Writes a kernel record for a launch that CUPTI does not trace. With no `shape`, it makes one from
- * what the driver says of the function. */
-void launch_write_untraced(const struct launch *launch, uint32_t shape, int64_t start_ns,
-                           int64_t end_ns, uint32_t flags);

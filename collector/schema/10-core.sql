@@ -82,8 +82,8 @@ CREATE TABLE shapes(
   local_bytes INTEGER,         -- for each thread
   carveout_pct INTEGER,        -- the shared-memory carve-out asked for, if any
   cache_config INTEGER,        -- CUfunc_cache, as asked for
-  shared_config_bytes INTEGER, -- the carve-out that an SM really had
-  max_active_clusters INTEGER, cooperative INTEGER,
+  shared_config_bytes INTEGER, -- the carve-out that an SM really had; NULL if no launch was traced
+  max_active_clusters INTEGER,
   skip_reason TEXT             -- why it has no exact counters, or lacks some
 );
 

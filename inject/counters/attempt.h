@@ -13,3 +13,9 @@ struct attempt {
 
 /* A patched kernel runs about this many times slower, and replay adds its other passes. */
 enum { PATCHED_SLOWDOWN = 30 };
+
+/* For a launch that is replayed or patched. The trace stays paused until the caller resumes it. */
+void attempt_leave_trace(const struct attempt *attempt);
+/* Writes and learns from such a launch. Its duration is 0 if that is not known. */
+void attempt_write_launch(const struct attempt *attempt, const struct counted_launch *launch,
+                          int64_t end_ns);

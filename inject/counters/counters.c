@@ -153,7 +153,7 @@ void counters_call_exit(struct thread *thread, CUresult result) {
             (state->counting == COUNTING_BY_REPLAY ? replay_exit : cycle_exit)(&attempt, launched),
             true);
         state->counting = COUNTING_NOTHING;
-        state->blocking = state->untraced = false;
+        state->blocking = false;
         budget_end(thread->id);
         gate_release();
     }

@@ -17,8 +17,7 @@ struct thread_counters {
     struct kernel *kernel; /* Of the launch in progress. */
     atomic_bool submitting;
     enum counting counting;
-    bool blocking; /* The driver replays or patches the kernel inside the call. */
-    bool untraced; /* The launch gives no activity record. */
+    bool blocking; /* The driver replays or patches the kernel inside the call, untraced. */
 };
 
 void counters_start(void);
@@ -31,7 +30,7 @@ void counters_call_enter(struct thread *thread);
 void counters_call_exit(struct thread *thread, CUresult result);
 /* Between the two, for a launch that will run. */
 void counters_launch_enter(struct thread *thread);
-/* Between the two, for a graph's launch or one outside the window, which an open session slows. */
+/* Between the two, for a graph's launch or one outside the window. */
 void counters_uncountable_enter(struct thread *thread);
 /* Between the two, for a call that may destroy a context. */
 void counters_interrupt(struct thread *thread);
@@ -40,8 +39,8 @@ void counters_interrupt(struct thread *thread);
 struct kernel *counters_shape_added(uint32_t shape, const struct shape_key *key, const char *name);
 /* Whether the kernel is one that CUPTI launches for the counters. */
 bool counters_own_kernel(const char *name);
-/* Learns from a launch. If it was counted, sets its flags and any times that replay took away;
- * the caller then writes it at once and calls `counters_launch_written`. */
+/* Learns from a launch. If it was counted, sets its flags; the caller then writes it at once and
+ * calls `counters_launch_written`. */
 void counters_kernel_ran(struct kernel *kernel, struct record_kernel *record);
 void counters_launch_written(void);
 

@@ -9,7 +9,6 @@
 #include "inject/counters/quiet.h"
 #include "inject/counters/watch.h"
 #include "inject/settings.h"
-#include "inject/spool.h"
 
 /* The rest of the ranges are for second tries. */
 enum {
@@ -184,8 +183,7 @@ static struct error *enter_patched(const struct attempt *attempt) {
     TRY(profiler_start(cycle.context, SESSION_PATCHED));
     TRY(profiler_push(0));
     /* A kernel that is patched for tracing as well counts nothing. */
-    activity_pause_kernels(true);
-    attempt->thread->blocking = attempt->thread->untraced = true;
+    attempt_leave_trace(attempt);
     return NULL;
 }
 
@@ -313,18 +311,15 @@ static struct error *exit_patched(const struct attempt *attempt, struct target *
     bool same = !error && ((polls && (steady || !target->misses)) ||
                            measurement_has_same_work(measurement, &reading, warps));
     /* Patching took its duration away. It has that of the same work, or the only one it shows. */
-    bool timed = same || steady;
-    launch_write_untraced(attempt->launch, launch.shape, timed ? end_ns - launch.duration_ns : 0,
-                          timed ? end_ns : 0, LAUNCH_COUNTED | LAUNCH_START_ESTIMATED);
-    spool_loss(LOSS_ZERO_TIME, !timed);
-    kernel_ran(attempt->kernel, timed ? launch.duration_ns : 0);
+    if (!same && !steady)
+        launch.duration_ns = 0;
+    attempt_write_launch(attempt, &launch, end_ns);
     if (same) {
         measurement_add(measurement, &reading, &launch);
         variant_review(target->variant, false);
         target->launch = launch;
         target->done = true;
     } else {
-
         target->misses += 2;
     }
     return error;

@@ -56,7 +56,7 @@ static void look(const struct attempt *attempt) {
 }
 
 static bool may_replay(const struct attempt *attempt) {
-    return replay_is_possible() && !(attempt->variant && attempt->variant->replayed) &&
+    return !(attempt->variant && attempt->variant->replayed) && replay_is_possible() &&
            (settings.counters == COUNTERS_ALL ||
             hazards_none(attempt->launch, kernel_longest_ns(attempt->kernel) > 0));
 }

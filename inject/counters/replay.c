@@ -3,19 +3,30 @@
 #include <math.h>
 
 #include "common/clock.h"
+#include "gpu/driver.h"
 #include "inject/activity.h"
 #include "inject/counters/counters.h"
 #include "inject/counters/profiler.h"
-#include "inject/counters/watch.h"
-#include "inject/thread.h"
+#include "inject/spool.h"
+#include "inject/untraced.h"
 
 static const int64_t PASSES_NS = 160 * NS_PER_MS;
 
-/* On driver 580, CUPTI 12.6, 12.9 and 13.2 fail to replay the launch, and still count user ranges.
- */
 static bool has_worked, is_impossible;
 
+static const char ADVICE[] =
+    "so each needs about ten launches; `--cupti DIR` can load CUPTI 13.0 or 13.1";
+
+/* A try that fails costs the launch its time, so one that is known to fail is not made. */
 bool replay_is_possible(void) {
+    int version = 0;
+    driver.cuDriverGetVersion(&version);
+    if (!is_impossible && cupti.version < 1300 && version >= 13000) {
+        spool_notice(false,
+                     "For hardware counters, CUPTI 12 does not replay kernels on this driver, %s.",
+                     ADVICE);
+        is_impossible = true;
+    }
     return !is_impossible;
 }
 
@@ -23,11 +34,10 @@ static bool lacks(const struct reading *reading, enum counter counter) {
     return reading->offered[counter] && isnan(reading->values[counter]);
 }
 
-/* CUPTI 13.2 on driver 580 can stop short, and the record then has the time of a patched pass. */
+/* CUPTI 13.2 on driver 580 can stop short. */
 static struct error *check_whole(const struct reading *reading) {
     if (!lacks(reading, COUNTER_DURATION) && !lacks(reading, COUNTER_DRAM_READ))
         return NULL;
-    watch_set_times(0, 0);
     return error_create(ERROR_OTHER, "CUPTI left out some passes of a launch");
 }
 
@@ -38,10 +48,8 @@ static struct error *read_replay(struct reading *reading) {
     if (!is_impossible)
         return error;
     CLEANUP(error_destroy_at) struct error *cause = error;
-    return error_create(ERROR_OTHER,
-                        "this CUPTI does not replay kernels (%s), so each needs about ten "
-                        "launches; `--cupti DIR` can load CUPTI 13.0 or 13.1",
-                        cause->message);
+    return error_create(ERROR_OTHER, "this CUPTI does not replay kernels (%s), %s", cause->message,
+                        ADVICE);
 }
 
 int64_t replay_cost_ns(const struct attempt *attempt) {
@@ -55,9 +63,10 @@ struct error *replay_enter(const struct attempt *attempt) {
     if (attempt->variant)
         attempt->variant->replayed = true;
     TRY(profiler_start(attempt->launch->context, SESSION_REPLAY));
-    watch_begin(attempt->launch->correlation);
+    /* CUPTI would wait for ever for the times of its record, and reuse no later record's room: the
+     * program would grow by 32 bytes a launch, and each flush would take longer. */
+    attempt_leave_trace(attempt);
     attempt->thread->counting = COUNTING_BY_REPLAY;
-    attempt->thread->blocking = true;
     return NULL;
 }
 
@@ -83,15 +92,17 @@ struct error *replay_exit(const struct attempt *attempt, bool launched) {
     int64_t end_ns = clock_now_ns();
     struct reading reading;
     struct error *error = profiler_stop(&(bool){0});
-    if (!error && launched && !(error = read_replay(&reading)) &&
-        reading.values[COUNTER_DURATION] > 0)
-        watch_set_times(end_ns - (int64_t)reading.values[COUNTER_DURATION], end_ns);
-    /* The record has no times, so only force delivers it; until then it holds back all later ones.
-     */
-    activity_flush_forced();
-    struct counted_launch launch = {attempt->launch->correlation, attempt->ordinal};
-    if (!error && launched && watch_collect(&launch))
+    if (!error && launched)
+        error = read_replay(&reading);
+    activity_pause_kernels(false);
+    if (!launched)
+        return error;
+    struct counted_launch launch = {attempt->launch->correlation, attempt->ordinal,
+                                    untraced_shape(attempt->launch)};
+    if (!error && reading.values[COUNTER_DURATION] > 0)
+        launch.duration_ns = (int64_t)reading.values[COUNTER_DURATION];
+    attempt_write_launch(attempt, &launch, end_ns);
+    if (launch.shape && launch.duration_ns)
         file(attempt, &reading, &launch);
-    watch_cancel();
     return error;
 }

@@ -10,19 +10,13 @@ static const int64_t PATIENCE_NS = 100 * NS_PER_MS;
 static const uint64_t NOTHING = UINT64_MAX;
 
 static _Atomic uint64_t watched = NOTHING;
-static _Atomic int64_t given_start_ns, given_end_ns, duration_ns;
+static _Atomic int64_t duration_ns;
 static _Atomic uint32_t shape;
-static atomic_bool has_given_times, written;
+static atomic_bool written;
 
 void watch_begin(uint32_t correlation) {
-    has_given_times = written = false;
+    written = false;
     watched = correlation;
-}
-
-void watch_set_times(int64_t start_ns, int64_t end_ns) {
-    given_start_ns = start_ns;
-    given_end_ns = end_ns;
-    has_given_times = true;
 }
 
 void watch_cancel(void) {
@@ -44,11 +38,6 @@ void watch_inspect(struct record_kernel *record) {
     if (record->correlation != atomic_load_explicit(&watched, memory_order_acquire))
         return;
     record->flags = LAUNCH_COUNTED;
-    if (has_given_times) {
-        record->flags |= LAUNCH_START_ESTIMATED;
-        record->start_ns = given_start_ns;
-        record->end_ns = given_end_ns;
-    }
     shape = record->shape;
     duration_ns = record->end_ns - record->start_ns;
 }

@@ -1,11 +1,9 @@
-/* Catches the activity record of the launch that is being counted. */
+/* Catches the activity record of the launch that is being counted in a cycle. */
 #pragma once
 
 #include "inject/counters/measurement.h"
 
 void watch_begin(uint32_t correlation);
-/* For a replayed launch, whose record has no true times. Zeros mark them as lost. */
-void watch_set_times(int64_t start_ns, int64_t end_ns);
 /* Once the launch has finished: gets its record written, and fills in its shape and duration.
  * Returns false if it did not come. It ends the watch. */
 bool watch_collect(struct counted_launch *launch);

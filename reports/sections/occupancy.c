@@ -15,7 +15,7 @@ static void add_row(const struct report *report, struct table *table, const stru
                   cell_number(shape_block_threads(shape)), cell_number(shape_blocks(shape)),
                   cell_number(shape_cluster_blocks(shape) ?: NAN),
                   cell_number(known ? occupancy->blocks_per_sm : NAN),
-                  cell_number(shape->shared_config_bytes), cell_number(occupancy->grid_pct));
+                  cell_number(shape->shared_config_bytes ?: NAN), cell_number(occupancy->grid_pct));
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
         struct occupancy_point better = occupancy->better[knob];
         TABLE_ADD_ROW(table, cell_number(isnan(better.pct) ? NAN : better.setting),

@@ -12,7 +12,7 @@
  *   DOUBLE_COUNTER_ERROR      the CUptiResult of enabling the range profiler
  *   DOUBLE_FAIL_STOP_EVERY    fail every Nth stop of the range profiler
  *   DOUBLE_NO_REPLAY          run a kernel once and count nothing, where replay was asked for
- *   DOUBLE_SHORT_REPLAY       run only one pass of a replay, and give the record its times
+ *   DOUBLE_SHORT_REPLAY       run only one pass of a replay
  *   DOUBLE_PASS_US            the cost of one pass of counters (200)
  *   DOUBLE_STATE              a folder shared by the processes that share the devices */
 #pragma once
@@ -41,10 +41,12 @@ struct double_kernel {
     enum double_action action;
     bool uses_tensor_cores;
     bool loaded;
+    uint8_t cache_config;
 };
 
 enum {
     DOUBLE_REGISTERS = 32,
+    DOUBLE_ACTIVE_CLUSTERS = 60,
     DOUBLE_DRAM_READ_BYTES_PER_NS = 1000,
     DOUBLE_FP32_FMAS_PER_NS = 500,
     DOUBLE_TENSOR_OPS_PER_NS = 9000,

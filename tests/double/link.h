@@ -42,7 +42,6 @@ struct work {
 
     struct double_kernel *kernel;
     unsigned grid[3], block[3], cluster[3], shared_bytes;
-    bool cooperative;
 
     CUdeviceptr source;
     uint64_t bytes, copies;
@@ -53,7 +52,6 @@ struct work {
 /* How the range profiler wants a launch run. */
 struct counting {
     int runs; /* 0 if it runs as usual. Otherwise it runs alone, before the call returns. */
-    bool loses_times;
     int64_t cost_ns;
 };
 

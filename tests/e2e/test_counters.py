@@ -115,9 +115,23 @@ class Coverage(Counted):
 
     def test_cupti_12_goes_on_tracing_after_it_has_counted(self):
         script = loop("launch a; launch b")
-        capture = self.profile(script, DOUBLE_CUPTI_VERSION=24, DOUBLE_NO_REPLAY=1)
+        capture = self.profile(script, DOUBLE_CUPTI_VERSION=24)
         self.assertEqual(capture.launches, {"a": 150, "b": 150})
+        self.assertEqual(capture.fact("lost_records"), 0)
+        self.assertIn("does not replay", capture.notices)
         self.assert_true_values(capture, a=20, b=20)
+
+    def test_a_replayed_launch_has_the_shape_of_a_traced_one(self):
+        script = "launch a how=cluster n=2; launch b cache=2 n=2; launch c shared=512 n=2; sync"
+        sql = """SELECT name, cluster_x, registers, dynamic_shared_bytes, carveout_pct, cache_config,
+                   shared_config_bytes, max_active_clusters
+                 FROM shapes JOIN functions f ON f.id = function_id ORDER BY name"""
+        traced = self.profile(script, "--counters", "off").rows(sql)
+        capture = self.profile(script)
+        self.assertEqual(self.measured(capture), {"a", "b", "c"})
+        self.assertEqual(capture.rows(sql), traced)
+        alone = self.profile("launch a how=cluster; sync")
+        self.assertEqual(alone.rows(sql), [(*traced[0][:6], None, traced[0][7])])
 
     def test_a_cupti_that_does_not_replay_still_counts_a_loop(self):
         capture = self.profile(loop("launch a; launch b; launch c"), DOUBLE_NO_REPLAY=1)

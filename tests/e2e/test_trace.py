@@ -14,7 +14,6 @@ class Launches(Case):
         for how in hows:
             self.assert_site(sites[f"k_{how}"], how)
         self.assertRegex(sites["k_inlined"], "^launch_inlined at ")
-        self.assertEqual(capture.value("SELECT sum(cooperative) FROM shapes"), 1)
 
     def test_configuration_and_times(self):
         capture = self.profile("launch k grid=6 block=96 shared=512 us=300 how=cluster; sync")

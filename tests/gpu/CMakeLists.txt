@@ -17,7 +17,7 @@ function(gpu_test_program name source)
   add_dependencies(gpu_test_programs gpu.${name})
 endfunction()
 
-foreach(name arithmetic endings graph_memory graph_storm launches mixed_loop occupancy
+foreach(name arithmetic endings graph_memory graph_storm launches mixed_loop occupancy shapes
     source_hazards streaming waiting windows)
   gpu_test_program(${name} ${name})
 endforeach()

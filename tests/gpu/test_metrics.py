@@ -27,6 +27,23 @@ class Metrics(GpuTest):
         self.between("shapes", len(api), 300)
         self.equal(f"{len(wrong)} wrong (grid, ours, CUDA's)", wrong, [])
 
+    def test_a_replayed_launch_has_the_shape_of_a_traced_one(self):
+        sql = """SELECT name, cluster_x, cluster_y, cluster_z, registers, static_shared_bytes,
+                   local_bytes, carveout_pct, cache_config, shared_config_bytes, max_active_clusters
+                 FROM shapes JOIN functions f ON f.id = function_id ORDER BY name"""
+        traced = profile("shapes_traced", program("shapes"), OFF).rows(sql)
+        run = profile("shapes", program("shapes"))
+        self.whole(run)
+        self.equal("counted", run.value("SELECT count(DISTINCT shape_id) FROM measurements"), 11)
+        self.sites_are_exact(run)
+        self.equal("launches", (run.launches(), run.launches("in_graph")), (24, 2))
+        graph_sites = "SELECT count(DISTINCT site) FROM kernels WHERE graph_id"
+        self.equal("sites of the graph", run.value(graph_sites), 2)
+        shapes = run.rows(sql)
+        self.equal("shapes", len(shapes), len(traced))
+        for shape in traced:
+            self.equal("shape", [other for other in shapes if other[0] == shape[0]], [shape])
+
     def test_flops(self):
         run = profile("arithmetic", program("arithmetic"), ["--counters", "all"])
         self.whole(run)
@@ -87,6 +104,7 @@ class Metrics(GpuTest):
         sql = "SELECT name, count(*), site FROM kernels GROUP BY 1 ORDER BY sum(duration_ns) DESC"
         kernel, launches, site = run.rows(sql)[0]
         self.equal("launches", launches, 20)
+        self.equal("shapes", run.value("SELECT count(*) FROM shapes"), 2)
         self.mentions("site", line_at(site), "cublasHgemm")
         self.between("flops_tensor", run.metric(kernel, "flops_tensor"), 2 * 4096**3, 2.2 * 4096**3)
         self.raises_no_kernel_finding(run, kernel[:12])

@@ -40,8 +40,8 @@ int64_t test_shape(sqlite3 *db, struct test_shape shape) {
     assert_ok(DB_RUN(db,
                      "INSERT INTO shapes(function_id, device, grid_x, grid_y, grid_z, block_x,"
                      "  block_y, block_z, registers, static_shared_bytes, dynamic_shared_bytes,"
-                     "  local_bytes, cache_config, cooperative, skip_reason)"
-                     " SELECT id, 0, ?, 1, 1, ?, 1, 1, ?, 0, ?, 0, 0, 0, ? FROM functions"
+                     "  local_bytes, cache_config, skip_reason)"
+                     " SELECT id, 0, ?, 1, 1, ?, 1, 1, ?, 0, ?, 0, 0, ? FROM functions"
                      " WHERE name = ?",
                      DB_INT(shape.blocks ?: 1024), DB_INT(shape.threads ?: 256),
                      DB_INT(shape.registers ?: 32), DB_INT(shape.shared_bytes),

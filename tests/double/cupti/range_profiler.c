@@ -1,8 +1,8 @@
 /* The range profiler. While it is started it takes every launch of its context, from any thread.
  * One process at a time can have a device's counters.
  *
- * With automatic ranges and kernel replay, a launch runs alone, once for each pass, and its record
- * is never finished. With the user's ranges and replay, each start and stop is one pass, and only
+ * With automatic ranges and kernel replay, a launch runs alone, once for each pass, and must not
+ * be traced. With the user's ranges and replay, each start and stop is one pass, and only
  * patched kernels block. */
 #include <fcntl.h>
 #include <limits.h>
@@ -201,6 +201,7 @@ struct counting count_launch(const struct work *work) {
     if (setting("DOUBLE_NO_REPLAY", 0))
         return (struct counting){0};
     require(!work->graph, "a graph was launched under kernel replay");
+    require(!work->record, "the record of a replayed launch keeps CUPTI from reusing its buffers");
     struct range *range = find_range(profiler, NULL);
     if (range && setting("DOUBLE_SHORT_REPLAY", 0)) {
         add_launch(&range->passes[config->passes - 1], work, false);
@@ -209,7 +210,7 @@ struct counting count_launch(const struct work *work) {
     for (size_t pass = 0; range && pass < config->passes; pass++)
         add_launch(&range->passes[pass], work, false);
     int runs = (int)config->passes;
-    return (struct counting){runs, true, runs * (pass_cost_ns() + work->duration_ns)};
+    return (struct counting){runs, runs * (pass_cost_ns() + work->duration_ns)};
 }
 
 /* The trace shows a kernel of the profiler's own at the end of each of the user's passes. */

@@ -88,12 +88,11 @@ static CUpti_ActivityKernel9 kernel_record(const struct work *work) {
         .clusterX = work->cluster[0],
         .clusterY = work->cluster[1],
         .clusterZ = work->cluster[2],
-        .maxActiveClusters = work->cluster[0] ? 60 : 0,
+        .maxActiveClusters = work->cluster[0] ? DOUBLE_ACTIVE_CLUSTERS : 0,
         .registersPerThread = DOUBLE_REGISTERS,
         .dynamicSharedMemory = work->shared_bytes,
         .sharedMemoryExecuted = 32 << 10,
-        .launchType = work->cooperative ? CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE
-                                        : CUPTI_ACTIVITY_LAUNCH_TYPE_REGULAR,
+        .cacheConfig.config.requested = work->kernel->cache_config,
     };
 }
 

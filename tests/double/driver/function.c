@@ -29,3 +29,26 @@ CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkern
                               CUdevice device) {
     API(cuKernelGetAttribute, CUDA_ERROR_INVALID_HANDLE, value, attribute, kernel, device);
 }
+
+CUresult cuFuncGetName(const char **name, CUfunction function) {
+    API(cuFuncGetName, ANSWER(name, ((struct double_kernel *)function)->name), name, function);
+}
+
+CUresult cuKernelGetName(const char **name, CUkernel kernel) {
+    API(cuKernelGetName, CUDA_ERROR_INVALID_HANDLE, name, kernel);
+}
+
+CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
+    API(cuFuncSetCacheConfig, ANSWER(&((struct double_kernel *)function)->cache_config, config),
+        function, config);
+}
+
+CUresult cuCtxGetCacheConfig(CUfunc_cache *config) {
+    API(cuCtxGetCacheConfig, ANSWER(config, CU_FUNC_CACHE_PREFER_NONE), config);
+}
+
+CUresult cuOccupancyMaxActiveClusters(int *count, CUfunction function,
+                                      const CUlaunchConfig *config) {
+    API(cuOccupancyMaxActiveClusters, ANSWER(count, DOUBLE_ACTIVE_CLUSTERS), count, function,
+        config);
+}

@@ -210,10 +210,6 @@ static void run_counted(CUstream stream, struct work work, struct counting count
     double_wait_idle(work.context);
     repeat_effects(work, counting.runs);
     usleep(counting.cost_ns / NS_PER_US);
-    if (counting.loses_times && work.record) {
-        tool->abandon(&work);
-        work.record = NULL;
-    }
     enqueue(stream, &work);
     double_wait_idle(work.context);
 }

@@ -106,8 +106,7 @@ static void load_lazily(struct double_kernel *kernel) {
         tool->module_loaded(current_correlation, start_ns, clock_now_ns());
 }
 
-static CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments,
-                       bool cooperative) {
+static CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments) {
     if (config->blockDimX * config->blockDimY * config->blockDimZ > 1024)
         return CUDA_ERROR_INVALID_VALUE;
     struct work work = {
@@ -116,7 +115,6 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
         .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
         .shared_bytes = config->sharedMemBytes,
-        .cooperative = cooperative,
         .data = *(CUdeviceptr *)arguments[0],
         .duration_ns = *(int64_t *)arguments[1],
     };
@@ -131,28 +129,26 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
     CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, \
         unsigned shared, CUstream stream, void **arguments
 #define LAUNCH_ARGUMENTS f, gx, gy, gz, bx, by, bz, shared, stream, arguments
-#define LAUNCH_ON(on, cooperative) \
-    launch(&(CUlaunchConfig){gx, gy, gz, bx, by, bz, shared, on}, f, arguments, cooperative)
+#define LAUNCH_ON(on) launch(&(CUlaunchConfig){gx, gy, gz, bx, by, bz, shared, on}, f, arguments)
 
 CUresult cuLaunchKernel(LAUNCH_PARAMETERS, void **extra) {
-    API_OF_KERNEL(cuLaunchKernel, kernel_of(f)->name, LAUNCH_ON(stream, false), LAUNCH_ARGUMENTS,
-                  extra);
+    API_OF_KERNEL(cuLaunchKernel, kernel_of(f)->name, LAUNCH_ON(stream), LAUNCH_ARGUMENTS, extra);
 }
 
 CUresult cuLaunchKernel_ptsz(LAUNCH_PARAMETERS, void **extra) {
     API_OF_KERNEL(cuLaunchKernel_ptsz, kernel_of(f)->name,
-                  LAUNCH_ON(stream ?: CU_STREAM_PER_THREAD, false), LAUNCH_ARGUMENTS, extra);
+                  LAUNCH_ON(stream ?: CU_STREAM_PER_THREAD), LAUNCH_ARGUMENTS, extra);
 }
 
 CUresult cuLaunchCooperativeKernel(LAUNCH_PARAMETERS) {
-    API_OF_KERNEL(cuLaunchCooperativeKernel, kernel_of(f)->name, LAUNCH_ON(stream, true),
+    API_OF_KERNEL(cuLaunchCooperativeKernel, kernel_of(f)->name, LAUNCH_ON(stream),
                   LAUNCH_ARGUMENTS);
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **arguments,
                           void **extra) {
-    API_OF_KERNEL(cuLaunchKernelEx, kernel_of(f)->name, launch(config, f, arguments, false), config,
-                  f, arguments, extra);
+    API_OF_KERNEL(cuLaunchKernelEx, kernel_of(f)->name, launch(config, f, arguments), config, f,
+                  arguments, extra);
 }
 
 static CUresult begin_capture(CUstream stream) {

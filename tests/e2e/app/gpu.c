@@ -102,6 +102,8 @@ static void launch(const struct step *step) {
     CUdeviceptr data = NAMED(struct buffer, option(step, "data", "no data"))->address;
     int64_t duration_ns = number(step, "ns", NS_PER_US * number(step, "us", 20));
     const char *how = option(step, "how", "plain");
+    if (number(step, "cache", 0))
+        CHECK(cuFuncSetCacheConfig(function, number(step, "cache", 0)));
     int64_t expected = number(step, "result", CUDA_SUCCESS);
     for (int64_t left = number(step, "n", 1); left; left--)
         CHECK(launch_once(how, function, config, (void *[]){&data, &duration_ns}) - expected);

@@ -1,6 +1,6 @@
 /* Replays a graph of KERNELS kernels, a memset and a copy, as often as its argument says. The
- * kernels are on several branches so that they run sooner. One plain launch comes first, for the
- * counters: CUPTI keeps state for a replayed launch until the end. */
+ * kernels are on several branches so that they run sooner. One plain launch comes first, so that
+ * the counters replay it. */
 #include "support.h"
 #include <sys/resource.h>
 
