@@ -33,6 +33,7 @@ struct batch {
     struct {
         const char *name;
         struct shape_key key;
+        bool has_carve_out;
         const struct shape *shape;
     } recent[RECENT_SHAPES];
     size_t used;
@@ -111,7 +112,9 @@ static const struct shape *find_shape(struct batch *batch, const kernel_record *
     };
     size_t slot = ((uintptr_t)name / 16 * 31 + key.grid[0]) % RECENT_SHAPES;
     __typeof__(batch->recent[0]) *recent = &batch->recent[slot];
-    if (recent->name == name && memcmp(&recent->key, &key, sizeof key) == 0)
+    bool has_carve_out = from->sharedMemoryExecuted;
+    if (recent->name == name && recent->has_carve_out == has_carve_out &&
+        memcmp(&recent->key, &key, sizeof key) == 0)
         return recent->shape;
     if (counters_own_kernel(name))
         return NULL;
@@ -121,10 +124,15 @@ static const struct shape *find_shape(struct batch *batch, const kernel_record *
     struct function_build build = {key.block[0] * key.block[1] * key.block[2],
                                    key.dynamic_shared_bytes};
     record.key.name = functions_find(name).name;
-    record.key.local_bytes = functions_local_bytes(name, build) ?: key.local_bytes;
+    struct function_traits traits = functions_traits(name, build);
+    record.key.local_bytes = traits.local_bytes ?: key.local_bytes;
+    if (!has_carve_out) {
+        record.key.carveout_pct = traits.carveout_pct;
+        record.key.cache_config = traits.cache_config;
+    }
     const struct shape *shape = shapes_find(record, name);
     if (shape)
-        *recent = (__typeof__(*recent)){name, key, shape};
+        *recent = (__typeof__(*recent)){name, key, has_carve_out, shape};
     else
         batch->losses[LOSS_DROPPED]++;
     return shape;

@@ -7,7 +7,6 @@
 #include "inject/api.h"
 #include "inject/audit.h"
 #include "inject/contexts.h"
-#include "inject/functions.h"
 #include "inject/graph_memory.h"
 #include "inject/hazards.h"
 #include "inject/origin.h"
@@ -99,12 +98,8 @@ static bool was_traced(const struct thread *thread) {
 
 static void launch_succeeded(struct thread *thread) {
     const struct launch *launch = &thread->launch;
-    const uint32_t *block = launch->size.block;
     if (thread->first_of_shape)
-        functions_learn(launch->function, launch->name,
-                        (struct function_build){block[0] * block[1] * block[2],
-                                                launch->size.dynamic_shared_bytes},
-                        launch->context);
+        launch_learn(launch);
     if (launch->captured)
         audit_graph_has_kernel();
     if (!thread->recording || launch->captured)

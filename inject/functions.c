@@ -7,9 +7,11 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table functions;
-static struct table frames; /* Local bytes, by name and build, and by name alone for the latest. */
+static struct table traits; /* By name and build, and by name alone for the latest. */
 
-struct frame_key {
+static const struct function_traits UNKNOWN = {.carveout_pct = -1};
+
+struct traits_key {
     uint32_t name;
     struct function_build build;
 };
@@ -33,6 +35,14 @@ uint32_t functions_attribute(CUfunction handle, CUfunction_attribute which, CUco
         driver.cuFuncGetAttribute(&value, which, handle) != CUDA_SUCCESS)
         driver.cuKernelGetAttribute(&value, which, (CUkernel)handle, contexts_device(context));
     return (uint32_t)value;
+}
+
+const CUlaunchAttributeValue *functions_launch_attribute(const CUlaunchConfig *config,
+                                                         CUlaunchAttributeID id) {
+    for (unsigned i = 0; config && i < config->numAttrs; i++)
+        if (config->attrs[i].id == id)
+            return &config->attrs[i].value;
+    return NULL;
 }
 
 CUfunction functions_load(CUfunction handle, CUcontext context) {
@@ -67,29 +77,40 @@ void functions_mark_printer(const char *name) {
         function->prints = true;
 }
 
-static void set_frame(struct frame_key key, uint32_t local_bytes) {
+static void keep_traits(struct traits_key key, struct function_traits learned) {
     LOCK(&lock);
-    uint32_t *known = table_find(&frames, &key, sizeof key)
-                          ?: table_add(&frames, &key, sizeof key, sizeof *known);
+    struct function_traits *known = table_find(&traits, &key, sizeof key)
+                                        ?: table_add(&traits, &key, sizeof key, sizeof *known);
     if (known)
-        *known = local_bytes;
+        *known = learned;
 }
 
-void functions_learn(CUfunction handle, const char *name, struct function_build build,
-                     CUcontext context) {
-    name = name ?: name_of(handle);
-    if (!name)
-        return;
-    uint32_t local_bytes = functions_attribute(handle, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, context);
-    uint32_t id = functions_find(name).name;
-    set_frame((struct frame_key){id, build}, local_bytes);
-    set_frame((struct frame_key){id}, local_bytes);
+struct function_traits functions_learn(CUfunction handle, const char *name,
+                                       struct function_build build, const CUlaunchConfig *config,
+                                       CUcontext context) {
+    if (!(name = name ?: name_of(handle)))
+        return UNKNOWN;
+    struct function function = functions_find(name);
+    const CUlaunchAttributeValue *own =
+        functions_launch_attribute(config, CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+    uint32_t carveout_pct =
+        own ? own->sharedMemCarveout
+            : functions_attribute(handle, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                  context);
+    struct function_traits learned = {
+        functions_attribute(handle, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, context),
+        (int32_t)carveout_pct, function.cache_config};
+    if (!learned.cache_config)
+        driver.cuCtxGetCacheConfig(&learned.cache_config);
+    keep_traits((struct traits_key){function.name, build}, learned);
+    keep_traits((struct traits_key){function.name}, learned);
+    return learned;
 }
 
-uint32_t functions_local_bytes(const char *name, struct function_build build) {
-    struct frame_key key = {functions_find(name).name, build}, any = {key.name};
+struct function_traits functions_traits(const char *name, struct function_build build) {
+    struct traits_key key = {functions_find(name).name, build}, any = {key.name};
     LOCK(&lock);
-    const uint32_t *known =
-        table_find(&frames, &key, sizeof key) ?: table_find(&frames, &any, sizeof any);
-    return known ? *known : 0;
+    const struct function_traits *known =
+        table_find(&traits, &key, sizeof key) ?: table_find(&traits, &any, sizeof any);
+    return known ? *known : UNKNOWN;
 }

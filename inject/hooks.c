@@ -62,7 +62,7 @@ void hook_kernel_node(const struct call *call) {
         return;
     struct function_build build = {node->blockDimX * node->blockDimY * node->blockDimZ,
                                    node->sharedMemBytes};
-    functions_learn(node->func ?: (CUfunction)node->kern, NULL, build, call->context);
+    functions_learn(node->func ?: (CUfunction)node->kern, NULL, build, NULL, call->context);
     audit_graph_has_kernel();
 }
 

@@ -41,6 +41,13 @@ bool launch_read(struct launch *launch, const CUpti_CallbackData *call, enum lau
     return launch->function && launch->name;
 }
 
+struct function_traits launch_learn(const struct launch *launch) {
+    const uint32_t *block = launch->size.block;
+    struct function_build build = {block[0] * block[1] * block[2],
+                                   launch->size.dynamic_shared_bytes};
+    return functions_learn(launch->function, launch->name, build, launch->config, launch->context);
+}
+
 static bool is_host_pointer(uintptr_t word) {
     uintptr_t page = word & -(uintptr_t)getpagesize();
     unsigned char resident;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "gpu/cupti.h"
+#include "inject/functions.h"
 
 enum launch_form { LAUNCH_UNREAD, LAUNCH_PLAIN, LAUNCH_COOPERATIVE, LAUNCH_EXTENSIBLE };
 
@@ -34,6 +35,9 @@ static inline CUstream explicit_stream(CUstream stream, bool per_thread_default)
 /* Fills all of `launch` but `in_chosen_range`. Returns false for a call that must fail. */
 bool launch_read(struct launch *launch, const CUpti_CallbackData *call, enum launch_form form,
                  bool per_thread_default);
+
+/* `functions_learn` for its function. */
+struct function_traits launch_learn(const struct launch *launch);
 
 /* Whether an argument seems to point into ordinary host memory, which some systems let kernels
  * use. True if the arguments cannot be read. */

@@ -7,7 +7,7 @@
 
 struct shape {
     uint32_t id;
-    bool has_carve_out;    /* Only a traced launch shows it. */
+    bool has_carve_out;    /* Not every launch shows it. */
     struct kernel *kernel; /* What the counters know of it; NULL when they are off. */
 };
 

@@ -13,17 +13,6 @@ enum { FEWEST_REGISTERS = 16 };
 #define ATTRIBUTE(launch, name) \
     functions_attribute((launch)->function, CU_FUNC_ATTRIBUTE_##name, (launch)->context)
 
-/* The launch's own attributes overrule the function's. */
-static void apply_attributes(struct shape_key *key, const CUlaunchConfig *config) {
-    for (unsigned i = 0; config && i < config->numAttrs; i++) {
-        const CUlaunchAttribute *attribute = &config->attrs[i];
-        if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
-            memcpy(key->cluster, &attribute->value.clusterDim, sizeof key->cluster);
-        else if (attribute->id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
-            key->carveout_pct = (int32_t)attribute->value.sharedMemCarveout;
-    }
-}
-
 static uint32_t max_active_clusters(const struct launch *launch) {
     const uint32_t *grid = launch->size.grid, *block = launch->size.block;
     CUlaunchConfig plain = {
@@ -35,27 +24,27 @@ static uint32_t max_active_clusters(const struct launch *launch) {
 }
 
 uint32_t untraced_shape(const struct launch *launch) {
-    struct function function = functions_find(launch->name);
-    if (!function.cache_config)
-        driver.cuCtxGetCacheConfig(&function.cache_config);
+    struct function_traits traits = launch_learn(launch);
     uint32_t registers = ATTRIBUTE(launch, NUM_REGS);
-    struct record_shape record = {
-        .key = {
-            .name = function.name,
-            .device = (uint32_t)contexts_device(launch->context),
-            .cluster = {ATTRIBUTE(launch, REQUIRED_CLUSTER_WIDTH),
-                        ATTRIBUTE(launch, REQUIRED_CLUSTER_HEIGHT),
-                        ATTRIBUTE(launch, REQUIRED_CLUSTER_DEPTH)},
-            .static_shared_bytes = ATTRIBUTE(launch, SHARED_SIZE_BYTES),
-            .dynamic_shared_bytes = launch->size.dynamic_shared_bytes,
-            .registers = MAX(registers, FEWEST_REGISTERS),
-            .local_bytes = ATTRIBUTE(launch, LOCAL_SIZE_BYTES),
-            .carveout_pct = (int32_t)ATTRIBUTE(launch, PREFERRED_SHARED_MEMORY_CARVEOUT),
-            .cache_config = function.cache_config,
-        }};
+    struct record_shape record = {.key = {
+                                      .name = functions_find(launch->name).name,
+                                      .device = (uint32_t)contexts_device(launch->context),
+                                      .cluster = {ATTRIBUTE(launch, REQUIRED_CLUSTER_WIDTH),
+                                                  ATTRIBUTE(launch, REQUIRED_CLUSTER_HEIGHT),
+                                                  ATTRIBUTE(launch, REQUIRED_CLUSTER_DEPTH)},
+                                      .static_shared_bytes = ATTRIBUTE(launch, SHARED_SIZE_BYTES),
+                                      .dynamic_shared_bytes = launch->size.dynamic_shared_bytes,
+                                      .registers = MAX(registers, FEWEST_REGISTERS),
+                                      .local_bytes = traits.local_bytes,
+                                      .carveout_pct = traits.carveout_pct,
+                                      .cache_config = traits.cache_config,
+                                  }};
     memcpy(record.key.grid, launch->size.grid, sizeof record.key.grid);
     memcpy(record.key.block, launch->size.block, sizeof record.key.block);
-    apply_attributes(&record.key, launch->config);
+    const CUlaunchAttributeValue *own =
+        functions_launch_attribute(launch->config, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+    if (own)
+        memcpy(record.key.cluster, &own->clusterDim, sizeof record.key.cluster);
     if (record.key.cluster[0])
         record.max_active_clusters = max_active_clusters(launch);
     const struct shape *shape = shapes_find(record, launch->name);

@@ -82,7 +82,7 @@ CREATE TABLE shapes(
   local_bytes INTEGER,         -- for each thread
   carveout_pct INTEGER,        -- the shared-memory carve-out asked for, if any
   cache_config INTEGER,        -- CUfunc_cache, as asked for
-  shared_config_bytes INTEGER, -- the carve-out that an SM really had; NULL if no launch was traced
+  shared_config_bytes INTEGER, -- the carve-out that an SM really had; NULL if CUPTI did not say
   max_active_clusters INTEGER,
   skip_reason TEXT             -- why it has no exact counters, or lacks some
 );

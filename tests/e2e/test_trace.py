@@ -15,6 +15,14 @@ class Launches(Case):
             self.assert_site(sites[f"k_{how}"], how)
         self.assertRegex(sites["k_inlined"], "^launch_inlined at ")
 
+    def test_a_launch_after_a_graph_keeps_its_shape(self):
+        capture = self.profile(
+            "launch k cache=2; stream s; capture g on=s; launch node on=s; end; replay g on=s;"
+            "launch k cache=2; launch late cache=1; sync"
+        )
+        sql = "SELECT cache_config, shared_config_bytes FROM shapes ORDER BY 1"
+        self.assertEqual(capture.rows(sql), [(0, 32768), (1, None), (2, 32768)])
+
     def test_configuration_and_times(self):
         capture = self.profile("launch k grid=6 block=96 shared=512 us=300 how=cluster; sync")
         columns = "grid_x, grid_y, block_x, block_z, registers, shared_bytes, duration_ns, graph_id"

@@ -27,22 +27,22 @@ class Metrics(GpuTest):
         self.between("shapes", len(api), 300)
         self.equal(f"{len(wrong)} wrong (grid, ours, CUDA's)", wrong, [])
 
-    def test_a_replayed_launch_has_the_shape_of_a_traced_one(self):
+    def test_shapes_are_the_same_replayed_or_after_a_graph(self):
         sql = """SELECT name, cluster_x, cluster_y, cluster_z, registers, static_shared_bytes,
-                   local_bytes, carveout_pct, cache_config, shared_config_bytes, max_active_clusters
-                 FROM shapes JOIN functions f ON f.id = function_id ORDER BY name"""
-        traced = profile("shapes_traced", program("shapes"), OFF).rows(sql)
-        run = profile("shapes", program("shapes"))
-        self.whole(run)
-        self.equal("counted", run.value("SELECT count(DISTINCT shape_id) FROM measurements"), 11)
-        self.sites_are_exact(run)
-        self.equal("launches", (run.launches(), run.launches("in_graph")), (24, 2))
-        graph_sites = "SELECT count(DISTINCT site) FROM kernels WHERE graph_id"
-        self.equal("sites of the graph", run.value(graph_sites), 2)
-        shapes = run.rows(sql)
-        self.equal("shapes", len(shapes), len(traced))
-        for shape in traced:
-            self.equal("shape", [other for other in shapes if other[0] == shape[0]], [shape])
+                   local_bytes, carveout_pct, cache_config, max_active_clusters
+                 FROM shapes JOIN functions f ON f.id = function_id"""
+        traced = profile("shapes_traced", program("shapes", "graph_last"), OFF).rows(sql)
+        for variant, graphs in ("graph_last", 1), ("graph_first", 2):
+            run = profile(f"shapes_{variant}", program("shapes", variant))
+            self.whole(run)
+            self.sites_are_exact(run)
+            self.equal(
+                "counted", run.value("SELECT count(DISTINCT shape_id) FROM measurements"), 11
+            )
+            self.equal("launches", run.launches(), 22 + graphs)
+            sites = run.value("SELECT count(DISTINCT site) FROM kernels WHERE graph_id")
+            self.equal("sites of the graph", sites, graphs)
+            self.equal("shapes that differ", set(run.rows(sql)) ^ set(traced), set())
 
     def test_flops(self):
         run = profile("arithmetic", program("arithmetic"), ["--counters", "all"])

@@ -75,6 +75,9 @@ static const char *lasting_name(const char *name) {
 }
 
 static CUpti_ActivityKernel9 kernel_record(const struct work *work) {
+    static _Thread_local bool has_launched_graph;
+    has_launched_graph |= work->graph;
+    bool has_carve_out = work->graph || !has_launched_graph;
     return (CUpti_ActivityKernel9){
         .kind = KIND(CONCURRENT_KERNEL),
         COMMON_FIELDS(work),
@@ -91,8 +94,8 @@ static CUpti_ActivityKernel9 kernel_record(const struct work *work) {
         .maxActiveClusters = work->cluster[0] ? DOUBLE_ACTIVE_CLUSTERS : 0,
         .registersPerThread = DOUBLE_REGISTERS,
         .dynamicSharedMemory = work->shared_bytes,
-        .sharedMemoryExecuted = 32 << 10,
-        .cacheConfig.config.requested = work->kernel->cache_config,
+        .sharedMemoryExecuted = has_carve_out ? 32 << 10 : 0,
+        .cacheConfig.config.requested = has_carve_out ? work->kernel->cache_config : 0,
     };
 }
 

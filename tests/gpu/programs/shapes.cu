@@ -1,5 +1,5 @@
-/* Launches each kernel twice, with something of its own in its shape. A graph runs before and among
- * them. */
+/* Launches each kernel twice, with something of its own in its shape. A graph runs after them, and
+ * with `graph_first` before them too, which changes what CUPTI's records hold. */
 #include "support.h"
 
 COUNTING_KERNEL(in_graph)
@@ -50,10 +50,12 @@ static cudaGraphExec_t make_graph(void) {
     return executable;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    bool graph_first = choose_variant(argc, argv, {"graph_last", "graph_first"});
     counter = new_counters(2);
     cudaGraphExec_t graph = make_graph();
-    CHECK(cudaGraphLaunch(graph, NULL));
+    if (graph_first)
+        CHECK(cudaGraphLaunch(graph, NULL));
     cudaLaunchAttribute carve_out = {cudaLaunchAttributePreferredSharedMemoryCarveout};
     carve_out.val.sharedMemCarveout = 50;
     void *arguments[] = {&counter};
@@ -71,10 +73,11 @@ int main(void) {
     launch(function_carve_out);
     CHECK(cudaFuncSetCacheConfig(function_cache, cudaFuncCachePreferL1));
     launch(function_cache);
-    CHECK(cudaGraphLaunch(graph, NULL));
     CHECK(cudaDeviceSetCacheConfig(cudaFuncCachePreferShared));
     launch(device_cache);
     CHECK(cudaFuncSetCacheConfig(both_caches, cudaFuncCachePreferEqual));
     launch(both_caches);
-    return verdict(read_counter(counter) == 20);
+    CHECK(cudaDeviceSetCacheConfig(cudaFuncCachePreferNone));
+    CHECK(cudaGraphLaunch(graph, NULL));
+    return verdict(read_counter(counter) == 19U + graph_first);
 }
