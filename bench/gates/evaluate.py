@@ -3,12 +3,15 @@
     evaluate.py [--gpuprof PATH] [--verbose] CORPUS...
 
 Each capture is gated, by the default rules, against a baseline of each other unchanged run of its
-program. Runs are compared only with runs from the same model of card.
+program. Runs are compared only with runs from the same model of card. A corpus is a folder, or an
+archive of one. The exit status is 1 if over 1% of unchanged runs fail, or too few changes are caught.
 """
 
 import argparse
 import json
+import shutil
 import subprocess
+import sys
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -92,14 +95,35 @@ def evaluate(gpuprof: str, runs: list[Run], verbose: bool) -> dict[tuple[str, st
     return tallies
 
 
-def main() -> None:
+def is_trustworthy(tallies: dict[tuple[str, str], Tally]) -> bool:
+    unchanged = [tally for (variant, _), tally in tallies.items() if variant == UNCHANGED]
+    comparisons = sum(tally.comparisons for tally in unchanged)
+    return (
+        comparisons > 0
+        and sum(tally.hits for tally in unchanged) <= 0.01 * comparisons
+        and all(
+            tally.hits >= (0.95 if variant.startswith("slow") else 1) * tally.comparisons
+            for (variant, _), tally in tallies.items()
+            if variant != UNCHANGED
+        )
+    )
+
+
+def find_captures(corpus: Path, scratch: str) -> list[Path]:
+    if corpus.is_file():
+        archive, corpus = corpus, Path(tempfile.mkdtemp(dir=scratch))
+        shutil.unpack_archive(archive, corpus)
+    return sorted(corpus.glob("*.*.*.db"))
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--gpuprof", default="gpuprof")
     parser.add_argument("--verbose", action="store_true", help="show each wrong verdict")
     options = parser.parse_args()
-    captures = [path for corpus in options.corpora for path in sorted(corpus.glob("*.*.*.db"))]
     with tempfile.TemporaryDirectory() as scratch:
+        captures = [path for corpus in options.corpora for path in find_captures(corpus, scratch)]
         runs = [
             load_run(options.gpuprof, capture, Path(scratch, f"{index}.json"))
             for index, capture in enumerate(captures)
@@ -108,7 +132,8 @@ def main() -> None:
     print("| Change | Program | Runs | Comparisons | Failed |\n|---|---|--:|--:|--:|")
     for (variant, program), tally in sorted(tallies.items()):
         print(f"| {variant} | {program} | {len(tally.runs)} | {tally.comparisons} | {tally.hits} |")
+    return int(not is_trustworthy(tallies))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

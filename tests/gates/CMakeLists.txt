@@ -3,6 +3,10 @@ target_link_libraries(gates_support PUBLIC test_support)
 add_dependencies(gates_support gpuprof)
 gpuprof_unit_tests(gates_support)
 
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+add_test(NAME gates.corpus COMMAND Python3::Interpreter -B evaluate.py --verbose
+  --gpuprof $<TARGET_FILE:gpuprof> corpus.tar.xz WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/bench/gates")
+
 # To fuzz the readers of rules and baselines:
 #   CC=clang CFLAGS=-fsanitize=fuzzer-no-link cmake -B build-fuzz -DGPUPROF_SANITIZE=ON
 #   cmake --build build-fuzz --target fuzz_rules fuzz_baseline && cd build-fuzz
