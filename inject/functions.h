@@ -21,7 +21,7 @@ struct function_build {
 };
 
 /* What activity records leave out: always the stack frame, and so the spills, and the other two
- * for the launches of a thread that has launched a graph. */
+ * for the launches of a thread that has made a graph. */
 struct function_traits {
     uint32_t local_bytes;
     int32_t carveout_pct; /* -1 if none is asked for. */

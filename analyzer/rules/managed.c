@@ -1,7 +1,7 @@
 /* Rules on managed memory. The allocations that one line faults on make one finding. */
 #include "analyzer/rules/link.h"
 
-/* Faults take this much longer while they are recorded, as the benchmark `faults` shows. */
+/* Faults take about this much longer while they are recorded: see docs/performance.md. */
 static const double RECORDING_SLOWDOWN = 1.4;
 
 /* The launch that faulted most, or the host's line if no kernel did. */

@@ -75,6 +75,7 @@ static const char *lasting_name(const char *name) {
 }
 
 static CUpti_ActivityKernel9 kernel_record(const struct work *work) {
+    /* In the real one, making a graph is enough. */
     static _Thread_local bool has_launched_graph;
     has_launched_graph |= work->graph;
     bool has_carve_out = work->graph || !has_launched_graph;

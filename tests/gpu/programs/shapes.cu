@@ -53,7 +53,7 @@ static cudaGraphExec_t make_graph(void) {
 int main(int argc, char **argv) {
     bool graph_first = choose_variant(argc, argv, {"graph_last", "graph_first"});
     counter = new_counters(2);
-    cudaGraphExec_t graph = make_graph();
+    cudaGraphExec_t graph = graph_first ? make_graph() : NULL;
     if (graph_first)
         CHECK(cudaGraphLaunch(graph, NULL));
     cudaLaunchAttribute carve_out = {cudaLaunchAttributePreferredSharedMemoryCarveout};
@@ -78,6 +78,6 @@ int main(int argc, char **argv) {
     CHECK(cudaFuncSetCacheConfig(both_caches, cudaFuncCachePreferEqual));
     launch(both_caches);
     CHECK(cudaDeviceSetCacheConfig(cudaFuncCachePreferNone));
-    CHECK(cudaGraphLaunch(graph, NULL));
+    CHECK(cudaGraphLaunch(graph ?: make_graph(), NULL));
     return verdict(read_counter(counter) == 19U + graph_first);
 }
