@@ -126,9 +126,10 @@ static const struct shape *find_shape(struct batch *batch, const kernel_record *
     record.key.name = functions_find(name).name;
     struct function_traits traits = functions_traits(name, build);
     record.key.local_bytes = traits.local_bytes ?: key.local_bytes;
-    record.key.cache_config = key.cache_config ?: traits.cache_config;
-    if (!has_carve_out)
+    if (!has_carve_out) {
         record.key.carveout_pct = traits.carveout_pct;
+        record.key.cache_config = traits.cache_config;
+    }
     const struct shape *shape = shapes_find(record, name);
     if (shape)
         *recent = (__typeof__(*recent)){name, key, has_carve_out, shape};

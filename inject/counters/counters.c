@@ -4,6 +4,7 @@
 #include "inject/contexts.h"
 #include "inject/counters/budget.h"
 #include "inject/counters/cycle.h"
+#include "inject/counters/desertion.h"
 #include "inject/counters/gate.h"
 #include "inject/counters/plan.h"
 #include "inject/counters/policy.h"
@@ -21,8 +22,6 @@ enum { MAX_FAILURES = 3 };
  * of replays is ended once this many launches have not needed it. */
 enum { IDLE_LAUNCHES = 1000 };
 static const int64_t HOLD_PATIENCE_NS = 2 * NS_PER_S;
-/* A cycle is given up when launches that cannot be counted are all that has come for this long. */
-static const int64_t DESERTED_NS = NS_PER_S;
 
 static bool enabled;
 static atomic_bool stopped, unavailable, finished;
@@ -87,22 +86,11 @@ static void end_spent_session(void) {
         end_session();
 }
 
-static bool session_is_deserted(void) {
-    static _Atomic uint64_t last_position;
-    static _Atomic int64_t since_ns;
-    uint64_t position = kernels_position();
-    if (atomic_exchange(&last_position, position) != position)
-        since_ns = clock_now_ns();
-    return profiler_session() == SESSION_REPLAY || clock_now_ns() - since_ns > DESERTED_NS;
-}
-
 void counters_uncountable_enter(struct thread *thread) {
-    if (profiler_session() == SESSION_NONE || finished || !session_is_deserted() ||
-        quiet_is_resting() || !gate_hold(thread, 0))
+    if (finished || !desertion_is_due() || !gate_hold(thread, 0))
         return;
     budget_begin();
-    quiet_lose();
-    if (quiet_reach()) {
+    if (desertion_try()) {
         attempt.kernel = NULL;
         handle(cycle_abandon(true), true);
         end_session();

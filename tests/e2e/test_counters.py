@@ -113,6 +113,22 @@ class Coverage(Counted):
             script = f"{cycle} sleep ms={pause_ms}; replay g on=s"
             self.assertEqual(self.hardware_after(script), state)
 
+    def test_freeing_the_hardware_never_holds_up_a_graph(self):
+        capture = self.profile(
+            "launch k; sync; stream s; stream t; alloc f; capture g on=s; launch add data=f on=s;"
+            "end; launch wait data=f on=t; replay g on=s; sync; print f",
+            *("--counters", "all", "--kernel", "^k"),
+        )
+        self.assertEqual(capture.out, "f 0 0\n")
+
+    def test_a_cycle_outlasts_long_stretches_of_graphs(self):
+        step = "launch k us=200 on=s; replay g on=s; sync"
+        capture = self.profile(
+            "alloc p kind=pinned; stream s; capture g on=s; launch node on=s; end;"
+            f"repeat n=7; {step}; sleep ms=1050; replay g on=s; end; {loop(step, 12)}"
+        )
+        self.assert_true_values(capture, k=200)
+
     def test_cupti_12_goes_on_tracing_after_it_has_counted(self):
         script = loop("launch a; launch b")
         capture = self.profile(script, DOUBLE_CUPTI_VERSION=24)
