@@ -1,7 +1,6 @@
 #include "analyzer/memory.h"
 
 #include "analyzer/amount.h"
-#include "common/prefix.h"
 
 /* Churn is at least this many rounds of allocating again what was just freed. */
 #define CHURN_ROUNDS 8
@@ -73,8 +72,8 @@ static struct error *load_holders(sqlite3 *db, struct memory *memory) {
           "SELECT h.space_id, s.device, h.kind, h.owner, h.owner_name, h.stack_id, k.site, h.api,"
           "  h.allocations, h.bytes, h.most_live, h.peak_blocks, h.peak_bytes, h.unfreed_blocks,"
           "  h.unfreed_bytes, h.leaked_blocks, h.leaked_bytes, h.call_ns, h.exposed_ns,"
-          "  c.processes / count(*) OVER stack, c.calls * h.allocations / total(h.allocations) "
-          "OVER stack"
+          "  c.processes / count(*) OVER stack,"
+          "  c.calls * h.allocations / total(h.allocations) OVER stack, c.processes NOTNULL"
           " FROM memory_holders h"
           " LEFT JOIN (SELECT stack_id, count(DISTINCT process_id) AS processes,"
           "   total(calls) AS calls FROM origins o JOIN threads t ON t.id = o.thread_id"
@@ -107,6 +106,7 @@ static struct error *load_holders(sqlite3 *db, struct memory *memory) {
             .exposed_ns = query_amount(&rows, 18),
             .processes = query_amount(&rows, 19),
             .timed_calls = least(query_amount(&rows, 20), query_amount(&rows, 8)),
+            .has_calls = query_int(&rows, 21),
         };
     return query_finish(&rows);
 }
@@ -212,9 +212,7 @@ void memory_space_profile(const struct memory_space *space, int64_t *highs, size
     }
 }
 
-/* A graph takes the same blocks at each launch, at no cost. */
 bool memory_holder_churns(const struct memory_holder *holder) {
-    return !starts_with(holder->api ?: "", "cuGraphLaunch") &&
-           (holder->allocations - holder->unfreed_blocks) / CHURN_ROUNDS >=
-               most(most(holder->most_live, holder->processes), 1);
+    return holder->has_calls && (holder->allocations - holder->unfreed_blocks) / CHURN_ROUNDS >=
+                                    most(most(holder->most_live, holder->processes), 1);
 }

@@ -64,6 +64,7 @@ struct memory_holder {
     int64_t timed_calls;                 /* Its allocating calls inside the window of capture. */
     int64_t call_ns;                     /* In those, and in the calls that freed. */
     int64_t exposed_ns;                  /* The part of that in which the GPU was idle. */
+    bool has_calls; /* That allocate. A graph takes its blocks without, and at no cost. */
 };
 
 struct memory_share {

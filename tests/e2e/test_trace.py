@@ -1,6 +1,8 @@
 """What is recorded of a program's GPU work."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 from harness import APP, GPUPROF, Case
 
@@ -183,6 +185,12 @@ class Memory(Case):
         self.assertEqual(peaks, [(5000, 8000)])
         self.assertEqual(capture.column("SELECT allocations FROM range_work"), [40])
         self.assertNotIn("allocation_in_loop", capture.column("SELECT rule FROM findings"))
+        # A program that uses the runtime has that name for the call.
+        with closing(sqlite3.connect(self.database)) as db, db:
+            db.execute("UPDATE memory_holders SET api = 'cudaGraphLaunch'")
+        report = self.call(GPUPROF, "report", "app.db", "-s", "memory").stdout
+        self.assertIn("cudaGraphLaunch", report)
+        self.assertNotIn("again and again", report)
 
     def test_what_a_graph_leaves_allocated_lives_until_it_is_freed(self):
         script = (
