@@ -38,6 +38,10 @@ CUresult call_exit(struct call *call);
 /* An action that only stores its answer. */
 #define ANSWER(out, value) (*(out) = (value), CUDA_SUCCESS)
 
+static inline struct double_kernel *kernel_of(CUfunction function) {
+    return (struct double_kernel *)function;
+}
+
 struct CUgraph_st {
     uint32_t id;
     size_t count;

@@ -31,7 +31,7 @@ CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkern
 }
 
 CUresult cuFuncGetName(const char **name, CUfunction function) {
-    API(cuFuncGetName, ANSWER(name, ((struct double_kernel *)function)->name), name, function);
+    API(cuFuncGetName, ANSWER(name, kernel_of(function)->name), name, function);
 }
 
 CUresult cuKernelGetName(const char **name, CUkernel kernel) {
@@ -39,8 +39,7 @@ CUresult cuKernelGetName(const char **name, CUkernel kernel) {
 }
 
 CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
-    API(cuFuncSetCacheConfig, ANSWER(&((struct double_kernel *)function)->cache_config, config),
-        function, config);
+    API(cuFuncSetCacheConfig, ANSWER(&kernel_of(function)->cache_config, config), function, config);
 }
 
 CUresult cuCtxGetCacheConfig(CUfunc_cache *config) {

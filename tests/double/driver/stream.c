@@ -93,10 +93,6 @@ CUresult cuEventSynchronize(CUevent event) {
     API(cuEventSynchronize, work_wait(live(event)->context, event->stream, event->up_to), event);
 }
 
-static struct double_kernel *kernel_of(CUfunction function) {
-    return (struct double_kernel *)function;
-}
-
 static void load_lazily(struct double_kernel *kernel) {
     if (__atomic_exchange_n(&kernel->loaded, true, __ATOMIC_RELAXED))
         return;
