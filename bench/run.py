@@ -39,6 +39,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--rounds", type=int, default=12, help="turns that each tool takes in a session")
     add("--sessions", type=int, default=3, help="sets of processes for each workload")
     add(
+        "--workload",
+        action="append",
+        choices=[workload.name for workload in overhead.NATIVE + overhead.TORCH],
+        help="of native and torch, only this one; can be repeated",
+    )
+    add(
         "--tiny",
         action="store_true",
         help="only the storms and one PyTorch step, against the floor",
@@ -69,6 +75,7 @@ def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> 
         workloads = [workload for workload in workloads if FLOOR in workload.limits]
     else:
         tools += [DEFAULT] if native else [DEFAULT, TORCH_PROFILER, PROTON]
+    workloads = [w for w in workloads if not arguments.workload or w.name in arguments.workload]
     sessions = [
         overhead.measure_session(build, command, tools, workloads, arguments.rounds)
         for _ in range(1 if arguments.tiny else arguments.sessions)

@@ -231,8 +231,7 @@ struct record_shape {
     struct record_header header;
     uint32_t id;
     struct shape_key key;
-    uint32_t
-        shared_config_bytes; /* The carve-out of an SM in its first launch to show one; else 0. */
+    uint32_t shared_config_bytes; /* An SM's carve-out, from the first launch to show one; or 0. */
     uint32_t max_active_clusters; /* On the whole device; 0 if unknown. */
 };
 

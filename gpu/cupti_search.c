@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "common/prefix.h"
 #include "gpu/driver.h"
 
 /* Where CUPTI lies under the root of a toolkit, a conda or Python environment, or a home folder. */
@@ -65,7 +66,7 @@ struct loaded {
 static int match_loaded(struct dl_phdr_info *object, size_t size, void *data) {
     (void)size;
     struct loaded *loaded = data;
-    if (strncmp(basename(object->dlpi_name), loaded->prefix, strlen(loaded->prefix)) != 0)
+    if (!starts_with(basename(object->dlpi_name), loaded->prefix))
         return 0;
     snprintf(loaded->path, sizeof loaded->path, "%s", object->dlpi_name);
     return 1;

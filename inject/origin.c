@@ -21,7 +21,7 @@ struct raw_stack {
 };
 
 struct origin_key {
-    uint32_t api, range_path, stack;
+    uint32_t thread, api, range_path, stack;
 };
 
 /* A stack nearly always comes with the origin that it had last time, which saves a look-up. */
@@ -30,7 +30,7 @@ struct known_stack {
     uint32_t origin;
     const struct raw_stack *raw;
     enum { TRAIL_UNTRIED, TRAIL_FOUND, TRAIL_NONE } trail;
-    const char *base;
+    uintptr_t depth;
     uint32_t offsets[]; /* The trail, from the frame that called `origin_here`. */
 };
 
@@ -78,7 +78,7 @@ static uint32_t find_origin(struct thread *thread, const struct origin_key *key,
     if (known)
         return *known;
     uint32_t id =
-        SPOOL_DEFINE(RECORD_ORIGIN, record_origin, .thread = thread->id, .api = key->api,
+        SPOOL_DEFINE(RECORD_ORIGIN, record_origin, .thread = key->thread, .api = key->api,
                      .api_class = api_class, .stack = key->stack, .range_path = key->range_path);
     if ((known = table_add_cached(&thread->origins, key, sizeof *key, sizeof id)))
         *known = id;
@@ -99,6 +99,12 @@ static struct known_stack *remember(struct thread *thread, const struct raw_stac
     return stack;
 }
 
+/* A thread's descriptor lies at the top of its stack, so this is the same for the same calls in any
+ * thread, and one thread's trails serve the next. */
+static uintptr_t depth_of(const char *base) {
+    return (uintptr_t)__builtin_thread_pointer() - (uintptr_t)base;
+}
+
 /* NULL if memory has run out. A trail is looked for only once a stack has come again. */
 static __attribute__((noinline)) struct known_stack *unwind_stack(struct thread *thread,
                                                                   const char *base,
@@ -113,19 +119,20 @@ static __attribute__((noinline)) struct known_stack *unwind_stack(struct thread 
     struct known_stack *stack = table_find(&thread->stacks, &raw, size);
     if (!stack)
         return remember(thread, &raw, size, write_stack(&raw));
-    if (stack->trail == TRAIL_UNTRIED || (stack->trail == TRAIL_FOUND && stack->base != base)) {
-        bool found = !stack->base && raw.native_count > OWN_FRAMES &&
+    if (stack->trail == TRAIL_UNTRIED ||
+        (stack->trail == TRAIL_FOUND && stack->depth != depth_of(base))) {
+        bool found = stack->trail == TRAIL_UNTRIED && raw.native_count > OWN_FRAMES &&
                      trail_find(base, raw.native + OWN_FRAMES, raw.native_count - OWN_FRAMES,
                                 stack->offsets);
         stack->trail = found ? TRAIL_FOUND : TRAIL_NONE;
-        stack->base = base;
+        stack->depth = depth_of(base);
     }
     return stack;
 }
 
 static bool is_current(const struct known_stack *stack, const char *base,
                        const struct python_frame *python, size_t python_count) {
-    if (!stack || stack->base != base || stack->trail != TRAIL_FOUND)
+    if (!stack || stack->depth != depth_of(base) || stack->trail != TRAIL_FOUND)
         return false;
     const struct raw_stack *raw = stack->raw;
     return raw->python_count == python_count &&
@@ -140,7 +147,7 @@ uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_cla
     void *waiter = NULL;
     size_t python_count = python_frames(python, MAX_PYTHON_FRAMES, thread, &waiter);
     const char *base = __builtin_frame_address(0);
-    uint64_t hash = (uintptr_t)base + (uintptr_t)hint + api;
+    uint64_t hash = depth_of(base) + (uintptr_t)hint + api;
     for (size_t i = 0; i < python_count; i++)
         hash = hash * 31 + python[i].code + python[i].instruction;
     struct known_stack **likely =
@@ -151,7 +158,7 @@ uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_cla
                     ? likely[1]
                     : unwind_stack(thread, base, python, python_count);
         if (!stack)
-            return find_origin(thread, &(struct origin_key){api}, api_class);
+            return find_origin(thread, &(struct origin_key){thread->id, api}, api_class);
         likely[1] = likely[0];
         likely[0] = stack;
     }
@@ -161,7 +168,8 @@ uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_cla
     thread->launch.in_chosen_range = thread->in_chosen_range || waiting->in_chosen_range;
     uint32_t range_path = thread->range_path ?: waiting->range_path;
     /* Memory is followed outside the window too, where no range's totals should have it. */
-    struct origin_key key = {api, thread->recording ? range_path : 0, stack->last.stack};
+    struct origin_key key = {thread->id, api, thread->recording ? range_path : 0,
+                             stack->last.stack};
     if (memcmp(&key, &stack->last, sizeof key) != 0) {
         stack->origin = find_origin(thread, &key, api_class);
         stack->last = key;

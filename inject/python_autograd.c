@@ -5,8 +5,8 @@
 #include <sys/prctl.h>
 
 #include "common/cleanup.h"
+#include "common/prefix.h"
 
-#define AUTOGRAD_THREAD_PREFIX "pt_autograd_"
 #define AUTOGRAD_PACKAGE "torch/autograd/"
 
 enum { MAX_THREAD_STATES = 4096, NO_TASK = -1 };
@@ -32,7 +32,7 @@ void python_autograd_start(void) {
 struct python_waiter *python_autograd_claim(void) {
     char name[16] = "";
     prctl(PR_GET_NAME, name);
-    if (strncmp(name, AUTOGRAD_THREAD_PREFIX, strlen(AUTOGRAD_THREAD_PREFIX)) != 0)
+    if (!starts_with(name, "pt_autograd_"))
         return NULL;
     size_t index = atomic_fetch_add(&waiters_claimed, 1);
     if (index >= COUNT_OF(waiters))

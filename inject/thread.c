@@ -26,8 +26,6 @@ static void drain(struct thread *thread) {
 
 static void on_thread_exit(void *state) {
     struct thread *thread = state;
-    table_clear(&thread->stacks);
-    memset(thread->likely_stacks, 0, sizeof thread->likely_stacks);
     table_clear(&thread->origins);
     self = NULL;
     LOCK(&thread->range_lock);

@@ -40,7 +40,8 @@ union queued_record {
     struct record_range range;
 };
 
-/* Never freed: a thread that ends leaves it to the next one. */
+/* Never freed: a thread that ends leaves it to the next one, with the stacks and shapes that it
+ * knows. */
 struct thread {
     struct thread *next;
     atomic_bool in_use;

@@ -1,7 +1,7 @@
 /* Recognises a stack without unwinding it.
  *
  * A trail says where on the stack each return address lies. A frame's size follows from the address
- * that returns into it, so if a call starts from the same base and finds the same addresses in the
+ * that returns into it, so if a call starts at the same depth and finds the same addresses in the
  * same places, unwinding would give the same stack. Checking reads only memory that is in cache. */
 #pragma once
 

@@ -24,6 +24,7 @@ static uint32_t max_active_clusters(const struct launch *launch) {
 }
 
 uint32_t untraced_shape(const struct launch *launch) {
+    /* Afresh: a carve-out may have been set since the shape's first launch. */
     struct function_traits traits = launch_learn(launch);
     uint32_t registers = ATTRIBUTE(launch, NUM_REGS);
     struct record_shape record = {.key = {

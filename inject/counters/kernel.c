@@ -10,7 +10,7 @@
 #include "inject/spool.h"
 #include "inject/table.h"
 
-enum { FEW_LAUNCHES = 4, MAX_KERNELS = 50000 };
+enum { FEW_LAUNCHES = 4, MAX_KERNELS = 50000, CACHE_LINE = 64 };
 
 struct kernel_key {
     uint32_t name;
@@ -21,7 +21,9 @@ struct kernel_key {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table kernels;
 static size_t kernel_count;
-static _Atomic uint64_t position, newest_position, launched_kernels;
+/* Every launch of every thread writes it, so nothing shares its cache line. */
+static struct { _Alignas(CACHE_LINE) _Atomic uint64_t count; } position;
+static _Atomic uint64_t newest_position, launched_kernels;
 static atomic_bool any_repeated;
 static _Atomic int64_t total_ns;
 
@@ -60,8 +62,8 @@ void kernel_add_shape(struct kernel *kernel, uint32_t shape) {
 }
 
 uint32_t kernel_launched(struct kernel *kernel) {
-    uint64_t now = ++position, gap = now - kernel->position;
     uint32_t ordinal = kernel->launches++;
+    uint64_t now = ++position.count, gap = now - kernel->position;
     atomic_store_explicit(&kernel->position, now, memory_order_relaxed);
     if (ordinal == 0) {
         newest_position = now;
@@ -247,12 +249,13 @@ double variant_share(const struct variant *variant) {
 }
 
 uint64_t kernels_position(void) {
-    return position;
+    return position.count;
 }
 
 /* Some programs never stop making new shapes, such as servers with inputs of any length. */
 bool kernels_are_settled(void) {
-    return position - newest_position >= launched_kernels || position > 20 * launched_kernels;
+    return position.count - newest_position >= launched_kernels ||
+           position.count > 20 * launched_kernels;
 }
 
 bool kernels_are_all_new(void) {
@@ -286,7 +289,7 @@ size_t kernels_rank(int device, struct variant **ranked, size_t capacity) {
     size_t count = 0;
     TABLE_FOREACH (struct kernel, kernel, &kernels) {
         bool has_stopped =
-            position - kernel->position > 2 * (kernel->longest_gap ?: launched_kernels);
+            position.count - kernel->position > 2 * (kernel->longest_gap ?: launched_kernels);
         if (!kernel->wanted || !kernel->chosen_launches || kernel->device != device || has_stopped)
             continue;
         for (size_t i = 0; i < kernel->variant_count; i++)

@@ -19,8 +19,9 @@ static const char ADVICE[] =
 
 /* A try that fails costs the launch its time, so one that is known to fail is not made. */
 bool replay_is_possible(void) {
-    int version = 0;
-    driver.cuDriverGetVersion(&version);
+    static int version;
+    if (!version)
+        driver.cuDriverGetVersion(&version);
     if (!is_impossible && cupti.version < 1300 && version >= 13000) {
         spool_notice(false,
                      "For hardware counters, CUPTI 12 does not replay kernels on this driver, %s.",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/prefix.h"
 #include "common/record_source.h"
 #include "gpu/device_lock.h"
 #include "inject/contexts.h"
@@ -53,7 +54,7 @@ static struct error *choose_reasons(struct stalls *stalls, CUcontext context) {
 
     /* A `not_issued` reason counts some of its namesake's samples again. */
     for (size_t i = 0; i < count; i++) {
-        if (strncmp(names[i], prefix, strlen(prefix)) != 0 || strstr(names[i], "_not_issued") ||
+        if (!starts_with(names[i], prefix) || strstr(names[i], "_not_issued") ||
             indexes[i] >= MAX_REASONS)
             continue;
         char metric[CUPTI_STALL_REASON_STRING_SIZE];

@@ -67,6 +67,19 @@ class Launches(Case):
         self.assertEqual((per_stream, per_thread), ([3000] * 8, [3000] * 8))
         self.assertEqual(set(capture.column("SELECT name FROM threads")) - {"app"}, {"worker"})
 
+    def test_threads_that_follow_each_other_keep_their_own_calls(self):
+        turns = "".join(
+            f"threads; launch k_{how} how={how} n=5; end;" for how in ("plain", "plain", "ex")
+        )
+        capture = self.profile(f"repeat n=4; {turns} end; sync")
+        rows = capture.rows(
+            """SELECT count(*), count(DISTINCT site), site FROM api_calls
+               WHERE api_class = 'launch' GROUP BY tid ORDER BY min(start_ns)"""
+        )
+        self.assertEqual([row[:2] for row in rows], [(5, 1)] * 12)
+        for row, how in zip(rows, ["plain", "plain", "ex"] * 4):
+            self.assert_site(row[2], how)
+
     def test_graph_nodes_one_by_one(self):
         capture = self.profile(
             "stream s; alloc a; alloc b; capture g on=s; launch add data=a on=s; copy b a on=s;"
