@@ -44,6 +44,7 @@ static void recognise(struct thread *thread) {
                                                  now, counters_find(launch)};
     }
     thread->counters.kernel = recent[way].kernel;
+    foresight_note(&thread->foresight, NEED_SHAPE_SLOT, recent, recent + 2);
 }
 
 static bool source_wants(const struct thread *thread) {
@@ -88,6 +89,7 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
     if (settings.source && (thread->launching || rule->api_class == API_GRAPH_LAUNCH))
         source_launch(thread, data->context, thread->launching ? thread->launch.name : NULL,
                       source_wants(thread));
+    foresight_advance(&thread->foresight);
     thread->call_start_ns = clock_now_ns();
 }
 

@@ -31,6 +31,7 @@ struct known_stack {
     const struct raw_stack *raw;
     enum { TRAIL_UNTRIED, TRAIL_FOUND, TRAIL_NONE } trail;
     uintptr_t depth;
+    struct needs next;
     uint32_t offsets[]; /* The trail, from the frame that called `origin_here`. */
 };
 
@@ -90,8 +91,10 @@ static struct known_stack *remember(struct thread *thread, const struct raw_stac
     size_t bytes_before = thread->stacks.bytes;
     struct known_stack *stack = table_add_cached(
         &thread->stacks, raw, size, sizeof *stack + raw->native_count * sizeof *stack->offsets);
-    if (thread->stacks.bytes < bytes_before)
+    if (thread->stacks.bytes < bytes_before) {
         memset(thread->likely_stacks, 0, sizeof thread->likely_stacks);
+        thread->foresight = (struct foresight){0};
+    }
     if (stack) {
         stack->last.stack = id;
         stack->raw = table_key(stack);
@@ -162,6 +165,9 @@ uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_cla
         likely[1] = likely[0];
         likely[0] = stack;
     }
+    foresight_note(&thread->foresight, NEED_STACK_SLOT, likely, likely + 2);
+    foresight_note(&thread->foresight, NEED_STACK, stack, python_part(stack->raw) + python_count);
+    thread->foresight.after_this = &stack->next;
 
     /* Work on an autograd thread belongs to the ranges of the thread that waits for it. */
     const struct thread *waiting = waiter ?: thread;

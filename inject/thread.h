@@ -8,6 +8,7 @@
 #include "common/record.h"
 #include "inject/blocks.h"
 #include "inject/counters/counters.h"
+#include "inject/foresight.h"
 #include "inject/launch.h"
 #include "inject/table.h"
 
@@ -64,6 +65,7 @@ struct thread {
     _Atomic uint64_t launches; /* Those that must give a kernel record. */
     struct table stacks, origins;
     struct known_stack *likely_stacks[THREAD_LIKELY_STACKS][2]; /* Point into `stacks`. */
+    struct foresight foresight;                                 /* So does this. */
 
     /* NVTX. A range with a handle can be ended from any thread, hence the lock. */
     pthread_mutex_t range_lock;

@@ -104,6 +104,7 @@ void counters_launch_enter(struct thread *thread) {
     struct kernel *kernel = thread->counters.kernel;
     if (!kernel)
         return;
+    foresight_note(&thread->foresight, NEED_KERNEL, &kernel->named, &kernel->history);
     uint32_t ordinal = kernel_launched(kernel), nth = 0;
     bool chosen = kernel->named && !kernel->communicates && ordinal >= settings.launch_skip &&
                   selection_has_range(thread->launch.in_chosen_range);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "inject/counters/plan.h"
+#include "inject/foresight.h"
 #include "inject/functions.h"
 #include "inject/lock.h"
 #include "inject/selection.h"
@@ -10,7 +11,7 @@
 #include "inject/spool.h"
 #include "inject/table.h"
 
-enum { FEW_LAUNCHES = 4, MAX_KERNELS = 50000, CACHE_LINE = 64 };
+enum { FEW_LAUNCHES = 4, MAX_KERNELS = 50000 };
 
 struct kernel_key {
     uint32_t name;
