@@ -65,6 +65,7 @@
     X(SKIP_GRAPH, "launched only from graphs")                                     \
     X(SKIP_COMMUNICATION, "communication kernels are never counted")               \
     X(SKIP_MAY_WAIT, "never seen to finish alone, so it may wait for other work")  \
+    X(SKIP_POLLS, "its code can wait for other work, so it needs --counters all")  \
     X(SKIP_GPU_BUSY, "other GPU work was always running")                          \
     X(SKIP_TOO_FEW_LAUNCHES,                                                       \
       "unsafe to replay, and launched too few times to count without replay")      \

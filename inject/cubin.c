@@ -3,9 +3,10 @@
 #include <elf.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* The bit of `st_other` that marks a managed variable, and the section type of `.nv.callgraph`. */
-enum { SYMBOL_IS_MANAGED = 4, SECTION_CALL_GRAPH = SHT_LOPROC + 1 };
+/* Bits of `st_other`, and the section type of `.nv.callgraph`. */
+enum { SYMBOL_IS_MANAGED = 4, SYMBOL_IS_KERNEL = 16, SECTION_CALL_GRAPH = SHT_LOPROC + 1 };
 
 struct bytes {
     const char *start;
@@ -13,7 +14,8 @@ struct bytes {
 };
 
 struct cubin {
-    struct bytes symbols, names, calls;
+    struct bytes file, sections, symbols, names, calls;
+    unsigned architecture;
 };
 
 static bool read_item(struct bytes from, uint64_t offset, void *out, size_t size) {
@@ -37,6 +39,8 @@ static struct cubin open_cubin(const void *start, size_t size) {
     if (!READ_NTH(file, 0, &header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return cubin;
     struct bytes sections = slice(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+    cubin = (struct cubin){file, sections};
+    cubin.architecture = (uint8_t)(header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0));
     Elf64_Shdr section, names;
     for (size_t i = 0; READ_NTH(sections, i, &section); i++) {
         if (section.sh_type == SECTION_CALL_GRAPH)
@@ -86,4 +90,36 @@ bool cubin_find_printers(const void *start, size_t size, void (*found)(const cha
         }
     }
     return !prints || any_found;
+}
+
+/* Empty unless the symbol is a kernel, or else a function, with a section of its own. */
+static struct machine_code code_of(const struct cubin *cubin, const Elf64_Sym *symbol,
+                                   bool is_kernel) {
+    Elf64_Shdr section;
+    if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_value ||
+        (bool)(symbol->st_other & SYMBOL_IS_KERNEL) != is_kernel ||
+        !READ_NTH(cubin->sections, symbol->st_shndx, &section))
+        return (struct machine_code){0};
+    struct bytes code = slice(cubin->file, section.sh_offset, section.sh_size);
+    return (struct machine_code){code.start, code.size, cubin->architecture};
+}
+
+/* A call out of a kernel may lead to any of the module's functions. */
+void cubin_find_pollers(const void *start, size_t size,
+                        void (*found)(const char *name, enum polling polling)) {
+    struct cubin cubin = open_cubin(start, size);
+    enum polling of_functions = POLLS_NOTHING;
+    Elf64_Sym symbol;
+    for (size_t i = 0; READ_NTH(cubin.symbols, i, &symbol); i++) {
+        enum polling polling = polling_of(code_of(&cubin, &symbol, false));
+        of_functions = MAX(of_functions, polling);
+    }
+    for (size_t i = 0; READ_NTH(cubin.symbols, i, &symbol); i++) {
+        struct machine_code code = code_of(&cubin, &symbol, true);
+        enum polling polling = polling_of(code);
+        if (of_functions > polling && polling_calls_out(code))
+            polling = of_functions;
+        if (polling)
+            found(function_name(&cubin, i), polling);
+    }
 }

@@ -77,6 +77,13 @@ void functions_mark_printer(const char *name) {
         function->prints = true;
 }
 
+void functions_mark_poller(const char *name, enum polling polling) {
+    LOCK(&lock);
+    struct function *function = intern(name);
+    if (function && polling > function->polling)
+        function->polling = polling;
+}
+
 static void keep_traits(struct traits_key key, struct function_traits learned) {
     LOCK(&lock);
     struct function_traits *known = table_find(&traits, &key, sizeof key)

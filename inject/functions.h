@@ -5,10 +5,12 @@
 #include <stdint.h>
 
 #include "gpu/driver.h"
+#include "inject/polling.h"
 
 struct function {
     uint32_t name; /* A string id that never changes. */
     bool prints;
+    enum polling polling;      /* The widest of any function with this name. */
     CUfunc_cache cache_config; /* The driver has no way to ask for it. */
 };
 
@@ -39,6 +41,7 @@ struct function_traits functions_traits(const char *name, struct function_build 
  * CUfunction of a CUkernel. */
 CUfunction functions_load(CUfunction handle, CUcontext context);
 void functions_mark_printer(const char *name);
+void functions_mark_poller(const char *name, enum polling polling);
 void functions_set_cache_config(CUfunction handle, CUfunc_cache config);
 
 /* NULL if the launch, or `config`, has none. */

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "common/prefix.h"
 #include "inject/blocks.h"
 #include "inject/contexts.h"
 #include "inject/cubin.h"
@@ -36,10 +37,47 @@ void hazards_access_set(const struct call *call) {
             any_shared = true;
 }
 
+/* Split sums and scans poll for the blocks of their own launch. They hold much of a framework's
+ * time, so the kernels of these libraries are trusted. */
+static bool polls_for_itself(const char *name) {
+    static const char *const prefixes[] = {"_ZN2at",
+                                           "_ZN14at_cuda_detail",
+                                           "_ZN13pytorch_flash",
+                                           "_ZN5flash",
+                                           "_ZN3cub",
+                                           "_ZN6thrust",
+                                           "_ZN7cutlass",
+                                           "_ZN5cudnn",
+                                           "_ZN8cublasLt",
+                                           "_ZN8cusparse",
+                                           "cudnn_",
+                                           "cutlass",
+                                           "nvjet_",
+                                           "ampere_",
+                                           "turing_",
+                                           "volta_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(name, prefixes[i]))
+            return true;
+    return strstr(name, "_xmma_") || strstr(name, "fmha_cutlass");
+}
+
+static void poller_found(const char *name, enum polling polling) {
+    if (!polls_for_itself(name))
+        functions_mark_poller(name, polling);
+}
+
 void hazards_module_loaded(const void *cubin, size_t size) {
+    cubin_find_pollers(cubin, size, poller_found);
     if (!any_shared && (cubin_has_managed_variable(cubin, size) ||
                         !cubin_find_printers(cubin, size, functions_mark_printer)))
         any_shared = true;
+}
+
+/* The barrier of a cooperative grid polls with the device's scope. */
+bool hazards_polls(const struct launch *launch) {
+    return functions_find(launch->name).polling >
+           (launch->cooperative ? POLLS_DEVICE : POLLS_NOTHING);
 }
 
 /* Each pass would print again. The function's module must be loaded first, to be looked at. */
@@ -62,5 +100,5 @@ static bool stream_is_alone(CUstream stream, bool has_finished_before) {
 bool hazards_none(const struct launch *launch, bool has_finished_before) {
     return !any_shared && !blocks_any_shared_with_host() &&
            stream_is_alone(launch->stream, has_finished_before) && !launch_points_to_host(launch) &&
-           !prints(launch) && !any_shared;
+           !prints(launch) && !hazards_polls(launch) && !any_shared;
 }

@@ -33,6 +33,9 @@ bool launch_read(struct launch *launch, const CUpti_CallbackData *call, enum lau
         launch->arguments = params->kernelParams;
         launch->extra = form == LAUNCH_PLAIN ? params->extra : NULL;
     }
+    const CUlaunchAttributeValue *own =
+        functions_launch_attribute(launch->config, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+    launch->cooperative = form == LAUNCH_COOPERATIVE || (own && own->cooperative);
     launch->context = call->context;
     launch->name = call->symbolName;
     launch->correlation = call->correlationId;

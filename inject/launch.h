@@ -23,6 +23,7 @@ struct launch {
     CUstream stream; /* Never NULL: the default streams are named by their special handles. */
     void **arguments, **extra;
     uint32_t correlation;
+    bool cooperative;
     bool captured; /* It goes into a graph, and does not run now. */
     bool in_chosen_range;
 };

@@ -213,7 +213,7 @@ static enum skip_reason explain(const struct kernel *kernel) {
         return SKIP_NOT_CHOSEN;
     if (kernel->times_waited)
         return SKIP_MAY_WAIT;
-    return unavailable ? SKIP_UNAVAILABLE : kernel->refusal;
+    return unavailable ? SKIP_UNAVAILABLE : kernel->polls ? SKIP_POLLS : kernel->refusal;
 }
 
 void counters_report(void) {

@@ -85,7 +85,7 @@ static bool needs_stage(const struct target *target) {
     if (variant->settled || target->misses >= MAX_MISSES)
         return false;
     if (cycle.stage == SESSION_PATCHED)
-        return !variant->kernel->times_waited && measurement->has[COUNTER_ISSUED] &&
+        return kernel_may_block(variant->kernel) && measurement->has[COUNTER_ISSUED] &&
                (target->misses < 2 || kernel_is_steady(variant->kernel)) &&
                measurement_needs_patching(measurement);
     return measurement_needs_hardware(measurement) &&

@@ -191,6 +191,10 @@ bool kernel_is_steady(struct kernel *kernel) {
     return count <= 1;
 }
 
+bool kernel_may_block(const struct kernel *kernel) {
+    return !kernel->polls && !kernel->times_waited;
+}
+
 int64_t kernel_longest_ns(struct kernel *kernel) {
     LOCK(&lock);
     return kernel->longest_ns;
@@ -239,9 +243,10 @@ bool variant_share_measurement(struct variant *variant, int64_t duration_ns, dou
 void variant_review(struct variant *variant, bool give_up) {
     const struct measurement *measurement = variant->measurement;
     LOCK(&lock);
-    variant->complete |= measurement && !measurement_needs_hardware(measurement) &&
-                         !measurement_needs_patching(measurement);
-    variant->settled |= variant->complete || give_up;
+    bool has_hardware = measurement && !measurement_needs_hardware(measurement);
+    variant->complete |= has_hardware && !measurement_needs_patching(measurement);
+    variant->settled |=
+        variant->complete || give_up || (has_hardware && !kernel_may_block(variant->kernel));
     review(variant->kernel);
 }
 

@@ -35,6 +35,7 @@ struct kernel {
     _Atomic uint32_t launches, chosen_launches;
     _Atomic uint64_t position, longest_gap;
     atomic_bool wanted;
+    atomic_bool polls;             /* See `hazards_polls`. */
     _Atomic uint32_t times_waited; /* Counted launches that did not finish alone. */
     _Atomic enum skip_reason refusal;
     _Atomic uint32_t tries_in_vain, rests_until; /* The latter counts chosen launches. */
@@ -62,6 +63,8 @@ void kernel_ran(struct kernel *kernel, int64_t duration_ns);
 bool kernel_has_unseen(struct kernel *kernel, uint32_t ordinal);
 /* Whether it shows just one duration, noise aside. */
 bool kernel_is_steady(struct kernel *kernel);
+/* Whether a launch of it may block, as a patched one does. */
+bool kernel_may_block(const struct kernel *kernel);
 int64_t kernel_longest_ns(struct kernel *kernel);
 /* How many launches, of all kernels, may pass before each of its variants has come again. */
 uint64_t kernel_recurrence(struct kernel *kernel);

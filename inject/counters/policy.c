@@ -136,6 +136,8 @@ static struct error *planned_launch(const struct attempt *attempt, bool at_once)
 struct error *policy_enter(struct attempt *attempt, bool interested, uint32_t nth) {
     struct kernel *kernel = attempt->kernel;
     bool at_once = false;
+    if (interested && hazards_polls(attempt->launch))
+        kernel->polls = true;
     if (interested && kernel->plan) {
         attempt->variant = plan_variant(kernel->plan, attempt->ordinal, &at_once);
     } else if (interested) {

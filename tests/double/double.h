@@ -40,7 +40,8 @@ struct double_kernel {
     char name[128];
     enum double_action action;
     bool uses_tensor_cores;
-    bool loaded;
+    enum { DOUBLE_POLLS_SYSTEM = 1, DOUBLE_POLLS_DEVICE } polls; /* What its code shows, or 0. */
+    bool loaded, announced;
     uint8_t cache_config;
 };
 

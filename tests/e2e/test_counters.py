@@ -204,6 +204,28 @@ class Safety(Counted):
         )
         self.assertEqual(capture.out, "a 0 0\n")
 
+    def test_so_does_a_first_launch_that_polls_for_a_stream_yet_to_be_created(self):
+        script = "alloc a; launch wait_polling data=a; stream s; launch add data=a on=s; sync"
+        capture = self.profile(f"{script}; print a")
+        self.assertEqual(capture.out, "a 0 0\n")
+
+    def test_a_kernel_that_polls_gets_every_counter_that_needs_no_blocking(self):
+        for hazard in "", "stream s;":
+            capture = self.profile(hazard + loop("launch polling; launch k"))
+            self.assertEqual(self.measured(capture), {"polling", "k"})
+            self.assertEqual(set(self.metric(capture, "flops_fp32")), {"k"})
+            self.assertIn("can wait", self.reasons(capture)["polling"])
+            self.assertLess(capture.value("SELECT sum(counted) FROM kernels"), 30)
+        capture = self.profile("launch polling; sync", "--counters", "all")
+        self.assert_true_values(capture, polling=20)
+
+    def test_grid_barriers_and_libraries_poll_only_for_themselves(self):
+        capture = self.profile(
+            "launch grid_barrier how=cooperative; launch own_barrier;"
+            "launch polling how=cooperative; launch _ZN3cub7pollingEPi; sync"
+        )
+        self.assertEqual(self.measured(capture), {"grid_barrier", "cub::polling"})
+
     def test_so_do_a_kernel_and_the_host(self):
         for kind in "pinned", "registered", "managed", "pageable":
             with self.subTest(kind):

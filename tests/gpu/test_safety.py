@@ -2,7 +2,15 @@
 
 from harness import GpuTest, execute, for_each, gpuprof, profile, program
 
-LAUNCHES = {"pair": 120, "later_pair": 116, "host": 60, "later_host": 60, "increment": 121}
+LAUNCHES = {
+    "pair": 120,
+    "later_pair": 116,
+    "host": 60,
+    "later_host": 60,
+    "increment": 121,
+    "new_stream": 2,
+    "last_of_many": 720,
+}
 
 
 @for_each({variant: variant for variant in LAUNCHES})
@@ -14,6 +22,8 @@ class Safety(GpuTest):
         sql = """SELECT count(*) FROM shapes WHERE skip_reason IS NULL
                  AND id NOT IN (SELECT shape_id FROM measurements)"""
         self.equal("shapes skipped with no reason", run.value(sql), 0)
+        sql = "SELECT count(*) FROM kernel_metrics WHERE metric = 'flops_fp32' AND instr(name, 'meet')"
+        self.equal("waiting kernels that were patched", run.value(sql), 0)
 
 
 class SideEffects(GpuTest):

@@ -38,6 +38,9 @@ CUresult call_exit(struct call *call);
 /* An action that only stores its answer. */
 #define ANSWER(out, value) (*(out) = (value), CUDA_SUCCESS)
 
+/* Tells CUPTI of the kernel's module, once. */
+void cubin_announce(struct double_kernel *kernel);
+
 static inline struct double_kernel *kernel_of(CUfunction function) {
     return (struct double_kernel *)function;
 }

@@ -18,6 +18,7 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, s
 }
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    cubin_announce(kernel_of(function));
     API(cuFuncGetAttribute, ANSWER(value, attribute_value(attribute)), value, attribute, function);
 }
 

@@ -117,6 +117,7 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
     for (unsigned i = 0; i < config->numAttrs; i++)
         if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
             memcpy(work.cluster, &config->attrs[i].value.clusterDim, sizeof work.cluster);
+    cubin_announce(work.kernel);
     load_lazily(work.kernel);
     return stream_submit(config->hStream, work);
 }

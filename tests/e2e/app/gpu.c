@@ -57,6 +57,9 @@ static CUfunction kernel_named(const char *name) {
         else
             snprintf(kernel->name, sizeof kernel->name, "_Z%zu%sPi", strlen(name), name);
         kernel->uses_tensor_cores = starts_with(name, "gemm");
+        kernel->polls = strstr(name, "polling")   ? DOUBLE_POLLS_SYSTEM
+                        : strstr(name, "barrier") ? DOUBLE_POLLS_DEVICE
+                                                  : 0;
         kernel->action = starts_with(name, "add")     ? DOUBLE_ADD_ONE
                          : starts_with(name, "wait")  ? DOUBLE_WAIT
                          : starts_with(name, "fault") ? DOUBLE_FAULT
