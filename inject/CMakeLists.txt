@@ -5,7 +5,7 @@ endif()
 # All but the entry points.
 gpuprof_library(gpuprof_recorder gpuprof_gpu dep::iberty Threads::Threads)
 get_target_property(sources gpuprof_recorder SOURCES)
-set(entry_points entry.c endings.c nvtx.c rivals.c)
+set(entry_points entry.c endings.c nvtx.c rivals.c unloading.c)
 list(REMOVE_ITEM sources ${entry_points})
 set_target_properties(gpuprof_recorder PROPERTIES SOURCES "${sources}")
 

@@ -1,6 +1,7 @@
 #include "inject/activity.h"
 
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "common/clock.h"
 #include "gpu/cupti.h"
@@ -40,8 +41,20 @@ static bool give_to_pool(uint8_t *buffer) {
     return true;
 }
 
+/* Each thread that launches takes a buffer in each tick, and may fill little of it. calloc would
+ * touch all of a reused block, where this leaves its pages out of memory until they are written. */
+static uint8_t *new_buffer(void) {
+    size_t page = (size_t)getpagesize(), whole = BUFFER_BYTES / page * page;
+    void *buffer;
+    if (posix_memalign(&buffer, page, BUFFER_BYTES))
+        return NULL;
+    size_t cleared = madvise(buffer, whole, MADV_DONTNEED) ? 0 : whole; /* Locked memory stays. */
+    memset((char *)buffer + cleared, 0, BUFFER_BYTES - cleared);
+    return buffer;
+}
+
 static void CUPTIAPI on_buffer_requested(uint8_t **buffer, size_t *size, size_t *max_records) {
-    *buffer = take_pooled() ?: calloc(1, BUFFER_BYTES);
+    *buffer = take_pooled() ?: new_buffer();
     *size = *buffer ? BUFFER_BYTES : 0;
     *max_records = 0;
     lent += *buffer != NULL;

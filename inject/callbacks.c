@@ -141,8 +141,7 @@ static void leave(struct thread *thread, const struct api *api, const CUpti_Call
     counters_call_exit(thread, call.result);
     if (is_fault(call.result))
         recording_kernel_faulted(call.result);
-    if (rule->api_class != API_LAUNCH)
-        recording_call_done(rule->api_class);
+    recording_call_done(rule->api_class, call.result == CUDA_SUCCESS);
 }
 
 /* Calls that the driver or our own hooks make inside a call are not the program's. */

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <stdatomic.h>
 
 #include "inject/lock.h"
 #include "inject/spool.h"
@@ -92,6 +93,22 @@ bool modules_locate(uintptr_t address, struct stack_frame *frame) {
     if ((frame->source = module_id(&module)))
         frame->address -= module.bias;
     return true;
+}
+
+static _Atomic uint64_t unloads;
+
+static int read_unloads(struct dl_phdr_info *object, size_t size, void *data) {
+    (void)size, (void)data;
+    unloads = object->dlpi_subs;
+    return 1;
+}
+
+void modules_count_unloads(void) {
+    dl_iterate_phdr(read_unloads, NULL);
+}
+
+uint64_t modules_unloads(void) {
+    return atomic_load_explicit(&unloads, memory_order_relaxed);
 }
 
 const char *modules_own_path(void) {

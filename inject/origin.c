@@ -61,7 +61,11 @@ static uint32_t define_stack(const struct stack_frame *frames, uint32_t count) {
 }
 
 static __attribute__((noinline)) uint32_t write_stack(const struct raw_stack *raw) {
-    struct stack_frame frames[MAX_NATIVE_FRAMES + MAX_PYTHON_FRAMES];
+    /* Not on the stack, which may be a small one. */
+    AUTO_FREE struct stack_frame *frames =
+        calloc(MAX_NATIVE_FRAMES + MAX_PYTHON_FRAMES, sizeof *frames);
+    if (!frames)
+        return 0;
     uint32_t count = 0;
     for (size_t i = 0; i < raw->native_count; i++)
         count += modules_locate((uintptr_t)raw->native[i], &frames[count]);
@@ -86,15 +90,18 @@ static uint32_t find_origin(struct thread *thread, const struct origin_key *key,
     return id;
 }
 
+static void forget_pointers_to_stacks(struct thread *thread) {
+    memset(thread->likely_stacks, 0, sizeof thread->likely_stacks);
+    thread->foresight = (struct foresight){0};
+}
+
 static struct known_stack *remember(struct thread *thread, const struct raw_stack *raw, size_t size,
                                     uint32_t id) {
     size_t bytes_before = thread->stacks.bytes;
     struct known_stack *stack = table_add_cached(
         &thread->stacks, raw, size, sizeof *stack + raw->native_count * sizeof *stack->offsets);
-    if (thread->stacks.bytes < bytes_before) {
-        memset(thread->likely_stacks, 0, sizeof thread->likely_stacks);
-        thread->foresight = (struct foresight){0};
-    }
+    if (thread->stacks.bytes < bytes_before)
+        forget_pointers_to_stacks(thread);
     if (stack) {
         stack->last.stack = id;
         stack->raw = table_key(stack);
@@ -146,6 +153,11 @@ static bool is_current(const struct known_stack *stack, const char *base,
 
 uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_class,
                      const void *hint) {
+    if (thread->unloads != modules_unloads()) {
+        thread->unloads = modules_unloads();
+        table_clear(&thread->stacks);
+        forget_pointers_to_stacks(thread);
+    }
     struct python_frame python[MAX_PYTHON_FRAMES];
     void *waiter = NULL;
     size_t python_count = python_frames(python, MAX_PYTHON_FRAMES, thread, &waiter);
@@ -186,17 +198,17 @@ uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_cla
 uint32_t origin_stack_of(uintptr_t program_counter) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct table stacks;
+    uint64_t key[] = {program_counter, modules_unloads()};
     {
         LOCK(&lock);
-        uint32_t *known = table_find(&stacks, &program_counter, sizeof program_counter);
+        uint32_t *known = table_find(&stacks, key, sizeof key);
         if (known)
             return *known;
     }
     struct stack_frame frame;
     uint32_t id = define_stack(&frame, modules_locate(program_counter + 1, &frame));
     LOCK(&lock);
-    uint32_t *known =
-        table_add_cached(&stacks, &program_counter, sizeof program_counter, sizeof id);
+    uint32_t *known = table_add_cached(&stacks, key, sizeof key, sizeof id);
     if (known)
         *known = id;
     return id;

@@ -56,15 +56,11 @@ static size_t encode_character(uint32_t character, char *out) {
 /* Cuts a string that does not fit. */
 static bool read_string(const struct python_layout *layout, enum python_access access,
                         uintptr_t string, char *out, size_t size) {
-    uint8_t state = PYTHON_READ(access, uint8_t, string + PYTHON_STRING_STATE);
-    size_t width = state >> PYTHON_STATE_WIDTH_SHIFT & PYTHON_STATE_WIDTH_MASK;
-    if (!(state & PYTHON_STATE_COMPACT) || !width || width > sizeof(uint32_t))
+    struct python_text where = python_text_of(layout, access, string);
+    size_t width = where.width;
+    if (!width)
         return false;
-    struct stream text = {
-        .access = access,
-        .next = string + (state & PYTHON_STATE_ASCII ? layout->ascii_text : layout->wide_text),
-        .unread = width * PYTHON_READ(access, size_t, string + PYTHON_OBJECT_LENGTH),
-    };
+    struct stream text = {.access = access, .next = where.start, .unread = where.bytes};
     size_t used = 0;
     while (!stream_ended(&text) && used + sizeof(uint32_t) < size) {
         uint32_t character = 0;

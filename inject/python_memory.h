@@ -32,6 +32,39 @@ PYTHON_INLINE void python_read(enum python_access access, uintptr_t address, voi
         read_value_;                                                        \
     })
 
+struct python_text {
+    uintptr_t start;
+    size_t bytes, width; /* The width of a character is 0 if it is no plain string. */
+};
+
+PYTHON_INLINE struct python_text python_text_of(const struct python_layout *layout,
+                                                enum python_access access, uintptr_t string) {
+    uint8_t state = PYTHON_READ(access, uint8_t, string + PYTHON_STRING_STATE);
+    size_t width = state >> PYTHON_STATE_WIDTH_SHIFT & PYTHON_STATE_WIDTH_MASK;
+    if (!(state & PYTHON_STATE_COMPACT) || width > sizeof(uint32_t))
+        width = 0;
+    return (struct python_text){
+        string + (state & PYTHON_STATE_ASCII ? layout->ascii_text : layout->wide_text),
+        width * PYTHON_READ(access, size_t, string + PYTHON_OBJECT_LENGTH), width};
+}
+
+PYTHON_INLINE uint64_t python_mix(uint64_t mixed, uint64_t word) {
+    return ((mixed << 23 | mixed >> 41) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* From the end back. The last read can reach into the object's header, so it is cut to the text. */
+PYTHON_INLINE uint64_t python_hash_text(enum python_access access, struct python_text text) {
+    enum { MOST_BYTES = 4096 };
+    size_t left = text.bytes < MOST_BYTES ? text.bytes : MOST_BYTES;
+    uint64_t mixed = left;
+    for (; left >= 8; left -= 8)
+        mixed = python_mix(mixed, PYTHON_READ(access, uint64_t, text.start + left - 8));
+    if (!left)
+        return mixed;
+    return python_mix(mixed,
+                      PYTHON_READ(access, uint64_t, text.start + left - 8) >> 8 * (8 - left));
+}
+
 /* Before 3.12 code objects have no serial number, so this samples what sets one apart. */
 PYTHON_INLINE uint32_t python_stamp(const struct python_layout *layout, enum python_access access,
                                     uintptr_t code) {
@@ -40,23 +73,18 @@ PYTHON_INLINE uint32_t python_stamp(const struct python_layout *layout, enum pyt
     uintptr_t file = PYTHON_READ(access, uintptr_t, code + layout->code_file);
     uintptr_t name = PYTHON_READ(access, uintptr_t, code + layout->code_name);
     uintptr_t lines = PYTHON_READ(access, uintptr_t, code + layout->code_line_table);
-    uintptr_t file_length = PYTHON_READ(access, uintptr_t, file + PYTHON_OBJECT_LENGTH);
     uintptr_t lines_length = PYTHON_READ(access, uintptr_t, lines + PYTHON_OBJECT_LENGTH);
-    /* For a short name or table these reach back into the object's header, which is harmless. */
-    uintptr_t file_end = file + layout->ascii_text + file_length;
+    /* For a short table this reaches back into the object's header, which is harmless. */
     uintptr_t lines_end = lines + PYTHON_BYTES_DATA + lines_length;
     const uint64_t samples[] = {
         PYTHON_READ(access, uint32_t, code + layout->code_first_line),
         PYTHON_READ(access, uint64_t, name + PYTHON_STRING_HASH),
-        file_length,
-        PYTHON_READ(access, uint64_t, file_end - 16),
-        PYTHON_READ(access, uint64_t, file_end - 8),
         lines_length,
         PYTHON_READ(access, uint64_t, lines_end - 8),
     };
-    uint64_t mixed = 0;
+    uint64_t mixed = python_hash_text(access, python_text_of(layout, access, file));
     for (size_t i = 0; i < sizeof samples / sizeof samples[0]; i++)
-        mixed = ((mixed << 23 | mixed >> 41) ^ samples[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        mixed = python_mix(mixed, samples[i]);
     return (uint32_t)(mixed >> 32);
 }
 

@@ -156,6 +156,15 @@ void ranges_mark(const char *name) {
     write_range(thread, &mark, mark.start_ns);
 }
 
+void ranges_pop_all(struct thread *thread) {
+    int64_t now_ns = clock_now_ns();
+    LOCK(&thread->range_lock);
+    thread->ranges_too_deep = 0;
+    for (size_t i = thread->range_count; i-- > 0;)
+        if (thread->ranges[i].domain)
+            end_range(thread, i, now_ns);
+}
+
 void ranges_end_all(void) {
     int64_t now_ns = clock_now_ns();
     THREAD_FOREACH (thread) {

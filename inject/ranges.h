@@ -7,6 +7,9 @@
  * domain, from 0; a pop with nothing to pop gives -1. */
 int ranges_push(const void *domain, const char *name);
 int ranges_pop(const void *domain);
+/* For a thread that exits, whose pushes no other can pop. */
+struct thread;
+void ranges_pop_all(struct thread *thread);
 
 /* Ranges that need not nest. Until it ends, one covers what the thread that started it launches. */
 uint64_t ranges_start(const char *name);

@@ -31,6 +31,7 @@ static bool tracing; /* CUPTI is loaded and ours. */
 static pid_t process;
 static sem_t finish_asked, finish_done;
 static _Atomic enum ending asked_ending;
+static __thread bool runs_exit_handlers;
 
 static void say(const char *state, const char *problem) {
     dprintf(STDERR_FILENO, "gpuprof: process %d is %s recorded: %s\n", getpid(), state, problem);
@@ -172,6 +173,7 @@ static struct error *start_tracing(void) {
 }
 
 static void finish_at_exit(void) {
+    runs_exit_handlers = true;
     recording_finish(ENDING_EXIT);
 }
 
@@ -244,12 +246,27 @@ void recording_resume(void) {
     errno = errnum;
 }
 
-void recording_call_done(enum api_class api_class) {
+/* Work from a later exit handler. Nothing of ours may run after this call, so it is waited for. */
+static void await_late_work(void) {
+    static bool gave_up;
+    if (gave_up || contexts_any_capture() || contexts_wait_idle(LAST_WORK_PATIENCE_NS))
+        return;
+    gave_up = true;
+    spool_notice(true, "An exit handler left GPU work running, which may not be recorded.");
+}
+
+void recording_call_done(enum api_class api_class, bool succeeded) {
     if (!atomic_load_explicit(&finished, memory_order_relaxed))
         return;
-    if (api_class == API_SYNC || api_class == API_COPY || api_class == API_FREE)
+    bool is_late_work = runs_exit_handlers && succeeded &&
+                        (api_class == API_LAUNCH || api_class == API_GRAPH_LAUNCH ||
+                         api_class == API_COPY || api_class == API_MEMSET);
+    if (is_late_work)
+        await_late_work();
+    if (is_late_work || api_class == API_SYNC || api_class == API_COPY || api_class == API_FREE)
         activity_flush();
-    save();
+    if (is_late_work || api_class != API_LAUNCH)
+        save();
 }
 
 void recording_kernel_faulted(CUresult result) {

@@ -26,5 +26,5 @@ void recording_finish_before_exit(void);
 void recording_resume(void);
 
 /* Call after a driver call. Exit handlers that run after ours can still give the GPU work. */
-void recording_call_done(enum api_class api_class);
+void recording_call_done(enum api_class api_class, bool succeeded);
 void recording_kernel_faulted(CUresult result);

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "inject/lock.h"
+#include "inject/ranges.h"
 #include "inject/spool.h"
 
 static struct thread *_Atomic threads;
@@ -26,6 +27,7 @@ static void drain(struct thread *thread) {
 
 static void on_thread_exit(void *state) {
     struct thread *thread = state;
+    ranges_pop_all(thread);
     table_clear(&thread->origins);
     self = NULL;
     LOCK(&thread->range_lock);

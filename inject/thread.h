@@ -63,6 +63,7 @@ struct thread {
     struct thread_counters counters;
 
     _Atomic uint64_t launches; /* Those that must give a kernel record. */
+    uint64_t unloads;          /* `modules_unloads` when `stacks` was begun. */
     struct table stacks, origins;
     struct known_stack *likely_stacks[THREAD_LIKELY_STACKS][2]; /* Point into `stacks`. */
     struct foresight foresight;                                 /* So does this. */
@@ -84,8 +85,8 @@ struct thread {
  * has run out. */
 struct thread *thread_self(void);
 
-/* Under its `range_lock`. Ranges that are still open keep the state of a thread that has exited, so
- * that they are closed under the right thread. */
+/* Under its `range_lock`. Ranges with a handle that are still open keep the state of a thread that
+ * has exited, so that they are closed under the right thread. */
 void thread_release_if_done(struct thread *thread);
 
 /* Whether the calling thread is inside a driver call. Safe in a signal handler. */

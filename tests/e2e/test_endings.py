@@ -40,6 +40,17 @@ class Orderly(Case):
         self.assertEqual(capture.launches, {"k": 50, "late": 1})
         self.assertIsNotNone(capture.value("SELECT free_ns FROM allocations"))
 
+    def test_such_a_handler_need_not_synchronise(self):
+        capture = self.profile(f"atexit; launch late n=10 us=900; end; {WORK}")
+        self.assertEqual(capture.launches, {"k": 50, "late": 10})
+
+    def test_such_a_handlers_kernels_that_wait_for_each_other_still_meet(self):
+        meeting = "launch wait data=a on=s; launch add data=a on=t; sync; print a"
+        script = f"atexit; {meeting}; end; {WORK} stream s; stream t"
+        capture = self.profile(script, complete=0)
+        self.assertEqual(capture.out, "a 0 0\n")
+        self.assertIn("exit handler", capture.fact("incomplete_reason"))
+
     def test_exit_while_other_threads_launch(self):
         for how in ["exit", "_exit"] * 3:
             capture = self.profile(

@@ -1,6 +1,7 @@
 """The launcher itself, windows of capture, long runs and `doctor`."""
 
 import os
+import unittest
 
 from harness import APP, CUPTI, GPUPROF, SANITIZED, Case, steps
 
@@ -180,6 +181,19 @@ class LongRuns(Case):
         self.assertEqual(capture.rows(counts + "launches"), [(48 * replays,) * 2])
         self.assertEqual(capture.rows(counts + "transfers"), [(2 * replays,) * 2])
         return program, usage.ru_maxrss
+
+    def program_peak(self, script):
+        return int(self.profile(f"launch first; {script} sync; status").out.split()[2])
+
+    @unittest.skipIf(SANITIZED, "the sanitizer holds freed memory back")
+    def test_many_threads_that_launch_little_take_little_memory(self):
+        threads = "threads n=64 detach=1; repeat n=40; launch k ns=100; sleep ms=20; end; end;"
+        self.assertLess(self.program_peak(f"{threads * 4} join;"), 160 << 10)
+
+    @unittest.skipIf(SANITIZED, "the sanitizer holds freed memory back")
+    def test_threads_that_exit_inside_a_range_leave_nothing_behind(self):
+        threads = "repeat n=2000; threads; range open how=unended; end; end; end;"
+        self.assertLess(self.program_peak(threads) - self.program_peak(""), 8 << 10)
 
     def test_graph_replay_loses_nothing_in_flat_memory(self):
         replays = int(os.environ.get("GPUPROF_LONG_RUN", "4000" if SANITIZED else "30000"))

@@ -80,6 +80,14 @@ class Launches(Case):
         for row, how in zip(rows, ["plain", "plain", "ex"] * 4):
             self.assert_site(row[2], how)
 
+    def test_a_library_at_the_address_of_an_unloaded_one_has_its_own_frames(self):
+        turns = "".join(f"plugin plugin_{x}; launch {x} n=5; end;" for x in "ab")
+        rows = self.profile(f"launch first; {turns} sync").rows(
+            """SELECT name, function, count(*) FROM kernels JOIN stack_frames USING (stack_id)
+               JOIN frames f ON f.id = frame_id WHERE function GLOB 'plugin_?' GROUP BY 1, 2"""
+        )
+        self.assertEqual(rows, [("a(int*)", "plugin_a", 5), ("b(int*)", "plugin_b", 5)])
+
     def test_graph_nodes_one_by_one(self):
         capture = self.profile(
             "stream s; alloc a; alloc b; capture g on=s; launch add data=a on=s; copy b a on=s;"
@@ -308,6 +316,13 @@ class Ranges(Case):
         )
         names = self.names(capture)
         self.assertEqual((names[0], names[1][-1], names[2]), ("a", "b", "wide"))
+
+    def test_one_that_a_thread_leaves_open_ends_with_the_thread(self):
+        capture = self.profile("sync; threads; range left how=unended; end; end; mark after")
+        (_, end), (after, _) = capture.rows(
+            "SELECT start_ns, start_ns + duration_ns FROM ranges ORDER BY 1"
+        )
+        self.assertLess(end, after)
 
     def test_one_still_open_is_closed_at_the_end(self):
         self.assertEqual(self.names(self.profile("range open; sync; exit; end")), ["open"])

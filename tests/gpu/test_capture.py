@@ -87,6 +87,11 @@ class Launches(GpuTest):
         self.equal("memsets", run.column("SELECT bytes FROM memsets"), [4 * MIB])
         self.near("flops_fp32", run.metric("compiled_late", "flops_fp32"), MIB)
 
+    def test_launches_from_an_early_exit_handler(self):
+        run = profile("driver_api_at_exit", program("driver_api", "at_exit"))
+        self.whole(run)
+        self.equal("launches", run.launches(), 20 + int(run.printed("accepted")))
+
     @shares_gpu
     def test_cufft(self):
         run = profile("cufft", program("libraries", "cufft"), OFF)

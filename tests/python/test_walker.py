@@ -138,9 +138,11 @@ class Walker(unittest.TestCase):
         self.assertRegex(parse(text)[1][0][0], "^x{1000,1023}$")
 
     def test_code_at_a_reused_address_is_told_apart(self):
-        seen = [define("me = check()[1]", f"cell{i}.py", check=self.check)["me"] for i in range(99)]
-        self.assertLess(len({identity.split(":")[0] for identity in seen}), 99)
-        self.assertEqual(len(set(seen)), 99)
+        for path in "cell{}.py", "{}/the_same_long_ending.py", "été/{}/the_same_long_ending.py":
+            paths = [path.format(i) for i in range(99)]
+            seen = [define("me = check()[1]", path, check=self.check)["me"] for path in paths]
+            self.assertLess(len({identity.split(":")[0] for identity in seen}), 99)
+            self.assertEqual(len(set(seen)), 99)
 
     def test_one_line_keeps_its_identity(self):
         self.assertEqual(len({self.check()[1] for _ in range(3)}), 1)

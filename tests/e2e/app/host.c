@@ -1,5 +1,7 @@
 /* Steps for threads, processes and endings. */
+#include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -171,12 +173,27 @@ static void keep_errno(const struct step *step) {
     CHECK(errno != EDOM);
 }
 
+static void run_body(const void *steps) {
+    run_steps((char **)steps);
+}
+
+/* Runs its body from inside a library that is loaded only meanwhile. */
+static void through_plugin(const struct step *step) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, PLUGIN_FOLDER "/lib%s.so", step->words[1]);
+    void *library = dlopen(path, RTLD_NOW);
+    void (*call)(void (*work)(const void *), const void *data) = dlsym(library, step->words[1]);
+    call(run_body, step->body);
+    CHECK(dlclose(library));
+}
+
 const struct verb host_verbs[] = {
     {"repeat", repeat, true},
     {"threads", threads, true},
     {"fork", child, true},
     {"atexit", at_exit, true},
     {"errno", keep_errno, true},
+    {"plugin", through_plugin, true},
     {"exec", execute},
     {"system", shell},
     {"exit", leave},

@@ -23,7 +23,8 @@ static void range(const struct step *step) {
     } else {
         IS(how, "wide") ? nvtxRangePushW(L"wide") : nvtxRangePushA(name);
         run_steps(step->body);
-        nvtxRangePop();
+        if (!IS(how, "unended"))
+            nvtxRangePop();
     }
 }
 

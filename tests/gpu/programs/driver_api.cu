@@ -1,4 +1,5 @@
-/* The driver API alone, with a kernel compiled at run time. */
+/* The driver API alone, with a kernel compiled at run time. With `at_exit`, an exit handler that
+ * is older than CUDA launches it too, and does not wait. */
 #include "support.h"
 #include <cuda.h>
 #include <nvrtc.h>
@@ -23,17 +24,29 @@ static CUfunction compile(void) {
     return function;
 }
 
-int main(void) {
+static CUfunction kernel;
+static CUdeviceptr values;
+static void *arguments[] = {&values};
+
+static void launch_at_exit(void) {
+    int accepted = 0;
+    for (int i = 0; i < REPEATS; i++)
+        accepted += !cuLaunchKernel(kernel, 1, 1, 1, BLOCK, 1, 1, 0, NULL, arguments, NULL);
+    printf("accepted: %d\n", accepted);
+}
+
+int main(int argc, char **argv) {
+    bool at_exit = choose_variant(argc, argv, {"in_main", "at_exit"});
+    if (at_exit)
+        atexit(launch_at_exit);
     CUcontext context;
     REQUIRE(cuInit(0));
     REQUIRE(cuDevicePrimaryCtxRetain(&context, 0));
     REQUIRE(cuCtxSetCurrent(context));
-    CUfunction kernel = compile();
+    kernel = compile();
 
-    CUdeviceptr values;
     REQUIRE(cuMemAlloc(&values, COUNT * sizeof(float)));
     REQUIRE(cuMemsetD32(values, 0, COUNT));
-    void *arguments[] = {&values};
     CUlaunchConfig config = {COUNT / BLOCK, 1, 1, BLOCK, 1, 1};
     for (int i = 0; i < REPEATS; i++) {
         REQUIRE(cuLaunchKernel(kernel, COUNT / BLOCK, 1, 1, BLOCK, 1, 1, 0, NULL, arguments, NULL));
@@ -41,7 +54,9 @@ int main(void) {
     }
     float first;
     REQUIRE(cuMemcpyDtoH(&first, values, sizeof first));
-    REQUIRE(cuMemFree(values));
-    REQUIRE(cuDevicePrimaryCtxRelease(0));
+    if (!at_exit) {
+        REQUIRE(cuMemFree(values));
+        REQUIRE(cuDevicePrimaryCtxRelease(0));
+    }
     return verdict(first == 2 * REPEATS);
 }
