@@ -20,8 +20,14 @@ struct module {
     } identity;
 };
 
+struct known_module {
+    uint32_t id;
+    uintptr_t address; /* Inside it, while it is loaded. */
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct table ids; /* By identity, up to the end of the path. */
+static struct table modules; /* By identity, up to the end of the path. */
+static _Atomic uint64_t unloads;
 
 static bool contains(const struct dl_phdr_info *object, uintptr_t address) {
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
@@ -70,17 +76,20 @@ static uint32_t module_id(const struct module *module) {
     const char *path = module->identity.path;
     size_t key_size = (size_t)(path - (const char *)&module->identity) + strlen(path);
     LOCK(&lock);
-    uint32_t *id = table_find(&ids, &module->identity, key_size);
-    if (id)
-        return *id;
-    if (!(id = table_add(&ids, &module->identity, key_size, sizeof *id)))
+    struct known_module *known =
+        table_find(&modules, &module->identity, key_size)
+            ?: table_add(&modules, &module->identity, key_size, sizeof *known);
+    if (!known)
         return 0;
+    known->address = module->address;
+    if (known->id)
+        return known->id;
     AUTO_FREE char *real = realpath(path, NULL);
     path = real ?: path;
     struct record_module record = {.build_id_size = module->identity.build_id_size};
     memcpy(record.build_id, module->identity.build_id, sizeof record.build_id);
-    return *id = spool_define(RECORD_MODULE, &record, offsetof(struct record_module, text), path,
-                              strlen(path) + 1);
+    return known->id = spool_define(RECORD_MODULE, &record, offsetof(struct record_module, text),
+                                    path, strlen(path) + 1);
 }
 
 bool modules_locate(uintptr_t address, struct stack_frame *frame) {
@@ -95,16 +104,15 @@ bool modules_locate(uintptr_t address, struct stack_frame *frame) {
     return true;
 }
 
-static _Atomic uint64_t unloads;
-
-static int read_unloads(struct dl_phdr_info *object, size_t size, void *data) {
-    (void)size, (void)data;
-    unloads = object->dlpi_subs;
-    return 1;
-}
-
 void modules_count_unloads(void) {
-    dl_iterate_phdr(read_unloads, NULL);
+    LOCK(&lock);
+    TABLE_FOREACH (struct known_module, known, &modules) {
+        if (known->address &&
+            _dl_find_object((void *)known->address, &(struct dl_find_object){0})) {
+            known->address = 0;
+            unloads++;
+        }
+    }
 }
 
 uint64_t modules_unloads(void) {

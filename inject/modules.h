@@ -8,8 +8,8 @@
 /* Fills `frame` for a return address. Returns false if the address is in this library. */
 bool modules_locate(uintptr_t address, struct stack_frame *frame);
 
-/* How many libraries have been unloaded, as last counted. An address keeps its meaning only while
- * this stays the same. */
+/* How many libraries with a located address have been unloaded, as last counted. Such an address
+ * keeps its meaning only while this stays the same. */
 uint64_t modules_unloads(void);
 void modules_count_unloads(void);
 

@@ -121,7 +121,9 @@ static __attribute__((noinline)) struct known_stack *unwind_stack(struct thread 
                                                                   const struct python_frame *python,
                                                                   size_t python_count) {
     struct raw_stack raw;
-    int native_count = unwind ? unwind(raw.native, MAX_NATIVE_FRAMES) : 0;
+    /* libunwind never forgets a frame's layout, and would apply it to the next library there. */
+    __typeof__(unwind) walk = thread->unloads ? trail_unwind : unwind;
+    int native_count = walk ? walk(raw.native, MAX_NATIVE_FRAMES) : 0;
     raw.native_count = native_count > 0 ? (uint32_t)native_count : 0;
     raw.python_count = (uint32_t)python_count;
     memcpy(python_part(&raw), python, python_count * sizeof *python);

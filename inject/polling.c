@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/cleanup.h"
 
@@ -20,6 +21,7 @@ enum opcode {
     RETURN = 0x150,
     BRANCH_UNIFORM_INDIRECT = 0x158,
     JUMP_UNIFORM_INDIRECT = 0x159,
+    SLEEP = 0x15d,
     LOAD = 0x180,
     LOAD_GLOBAL = 0x181,
     ATOMIC = 0x18a,
@@ -120,16 +122,28 @@ static bool comes_again(struct machine_code code, size_t start) {
     return false;
 }
 
-/* Subroutines lie behind a kernel's last exit. */
+/* From where on a read counts even outside a loop. Subroutines lie behind a kernel's last exit,
+ * unless they have one too. And code that sleeps is a loop that the compiler has unrolled. */
+static size_t first_in_doubt(struct machine_code code) {
+    size_t last_exit = 0, first_callee = SIZE_MAX;
+    for (size_t at = 0; at < length(code); at++) {
+        instruction bits = fetch(code, at);
+        if (opcode_of(bits) == SLEEP)
+            return 0;
+        if (opcode_of(bits) == EXIT)
+            last_exit = at;
+        if (opcode_of(bits) == CALL_RELATIVE && is_unconditional(bits))
+            first_callee = MIN(first_callee, target_of(code, at));
+    }
+    return MIN(last_exit, first_callee);
+}
+
 enum polling polling_of(struct machine_code code) {
     enum polling widest = POLLS_NOTHING;
-    bool in_subroutines = true;
-    for (size_t at = length(code), searches = 0; at-- > 0;) {
-        instruction bits = fetch(code, at);
-        in_subroutines &= opcode_of(bits) != EXIT;
-        enum polling scope = read_scope(bits, code.architecture);
-        if (scope > widest &&
-            (in_subroutines || ++searches > MAX_SEARCHES || comes_again(code, at)))
+    size_t doubt = first_in_doubt(code), searches = 0;
+    for (size_t at = 0; at < length(code); at++) {
+        enum polling scope = read_scope(fetch(code, at), code.architecture);
+        if (scope > widest && (at >= doubt || ++searches > MAX_SEARCHES || comes_again(code, at)))
             widest = scope;
     }
     return widest;

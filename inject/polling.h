@@ -2,7 +2,7 @@
  *
  * To see a write that comes while it runs, a kernel must read past its SM's cache: with a volatile,
  * atomic or `.cg` load, an atomic operation whose result it takes, or a fence. To wait, it must do
- * so in a loop. Code without such a loop ends by itself, whatever its arguments. */
+ * so in a loop. Any other read of such a write is a data race, which may never see it. */
 #pragma once
 
 #include <stdbool.h>

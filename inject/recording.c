@@ -246,26 +246,33 @@ void recording_resume(void) {
     errno = errnum;
 }
 
-/* Work from a later exit handler. Nothing of ours may run after this call, so it is waited for. */
-static void await_late_work(void) {
-    static bool gave_up;
-    if (gave_up || contexts_any_capture() || contexts_wait_idle(LAST_WORK_PATIENCE_NS))
+/* Nothing of ours may run after a later exit handler's call, so its work is waited for. If that
+ * takes too long, the ending is withdrawn until a later call finds the GPU idle. */
+static void await_late_work(bool is_new) {
+    static bool is_outstanding, has_waited_in_vain;
+    if (!is_new && !is_outstanding)
         return;
-    gave_up = true;
-    spool_notice(true, "An exit handler left GPU work running, which may not be recorded.");
+    bool is_idle = contexts_wait_idle(has_waited_in_vain ? NS_PER_MS : LAST_WORK_PATIENCE_NS);
+    if (is_idle == is_outstanding)
+        SPOOL_PUT(RECORD_END, record_end, .ending = ENDING_EXIT, .withdrawn = !is_idle,
+                  .time_ns = clock_now_ns());
+    is_outstanding = !is_idle;
+    has_waited_in_vain |= !is_idle;
 }
 
 void recording_call_done(enum api_class api_class, bool succeeded) {
     if (!atomic_load_explicit(&finished, memory_order_relaxed))
         return;
-    bool is_late_work = runs_exit_handlers && succeeded &&
-                        (api_class == API_LAUNCH || api_class == API_GRAPH_LAUNCH ||
-                         api_class == API_COPY || api_class == API_MEMSET);
-    if (is_late_work)
-        await_late_work();
-    if (is_late_work || api_class == API_SYNC || api_class == API_COPY || api_class == API_FREE)
+    bool has_waited = api_class == API_SYNC || api_class == API_COPY || api_class == API_FREE;
+    bool is_work =
+        api_class == API_LAUNCH || api_class == API_GRAPH_LAUNCH || api_class == API_MEMSET;
+    bool is_late = runs_exit_handlers && succeeded && (has_waited || is_work) &&
+                   activity_is_tracing() && driver.cuCtxRecordEvent && !contexts_any_capture();
+    if (is_late)
+        await_late_work(is_work || api_class == API_COPY);
+    if (is_late || has_waited)
         activity_flush();
-    if (is_late_work || api_class != API_LAUNCH)
+    if (is_late || api_class != API_LAUNCH)
         save();
 }
 

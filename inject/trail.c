@@ -28,3 +28,26 @@ bool trail_find(const char *base, void *const *addresses, size_t count, uint32_t
     _Unwind_Backtrace(visit, &search);
     return search.found == count && trail_matches(base, addresses, count, offsets);
 }
+
+struct walk {
+    void **addresses;
+    int count, capacity;
+};
+
+static _Unwind_Reason_Code collect(struct _Unwind_Context *frame, void *data) {
+    struct walk *walk = data;
+    void *address = (void *)_Unwind_GetIP(frame);
+    if (!address || walk->count == walk->capacity)
+        return _URC_END_OF_STACK;
+    if (walk->count >= 0)
+        walk->addresses[walk->count] = address;
+    walk->count++;
+    return _URC_NO_REASON;
+}
+
+/* The first frame is this function's own. */
+__attribute__((noinline)) int trail_unwind(void **addresses, int capacity) {
+    struct walk walk = {addresses, -1, capacity};
+    _Unwind_Backtrace(collect, &walk);
+    return walk.count;
+}

@@ -13,6 +13,9 @@
  * innermost first. It is slow, and fails where the unwind tables do. */
 bool trail_find(const char *base, void *const *addresses, size_t count, uint32_t *offsets);
 
+/* Like `backtrace`. It is slow, since it caches nothing. */
+int trail_unwind(void **addresses, int capacity);
+
 /* It stops at the first difference, so it reads only frames that exist. */
 __attribute__((no_sanitize("address"))) static inline bool
 trail_matches(const char *base, void *const *addresses, size_t count, const uint32_t *offsets) {

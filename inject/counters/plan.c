@@ -129,3 +129,9 @@ bool plan_is_complete(const struct plan_entry *plan) {
             return false;
     return true;
 }
+
+bool plan_is_settled(const struct plan_entry *plan) {
+    while (plan && plan->variant.settled)
+        plan = plan->next;
+    return !plan;
+}

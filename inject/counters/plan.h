@@ -15,3 +15,5 @@ struct plan_entry *plan_for(struct kernel *kernel, const char *name);
 struct variant *plan_variant(struct plan_entry *plan, uint32_t ordinal, bool *at_once);
 
 bool plan_is_complete(const struct plan_entry *plan);
+/* Complete, or given up. */
+bool plan_is_settled(const struct plan_entry *plan);

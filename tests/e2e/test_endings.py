@@ -47,9 +47,13 @@ class Orderly(Case):
     def test_such_a_handlers_kernels_that_wait_for_each_other_still_meet(self):
         meeting = "launch wait data=a on=s; launch add data=a on=t; sync; print a"
         script = f"atexit; {meeting}; end; {WORK} stream s; stream t"
-        capture = self.profile(script, complete=0)
+        capture = self.profile(script)
         self.assertEqual(capture.out, "a 0 0\n")
-        self.assertIn("exit handler", capture.fact("incomplete_reason"))
+        self.assertEqual(capture.launches, {"k": 50, "wait": 1, "add": 1})
+
+    def test_work_that_such_a_handler_leaves_running_is_not_silently_missing(self):
+        capture = self.profile(f"atexit; launch late us=900000; end; {WORK}", complete=0)
+        self.assertEqual(capture.launches, {"k": 50})
 
     def test_exit_while_other_threads_launch(self):
         for how in ["exit", "_exit"] * 3:

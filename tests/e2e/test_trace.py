@@ -84,9 +84,10 @@ class Launches(Case):
         turns = "".join(f"plugin plugin_{x}; launch {x} n=5; end;" for x in "ab")
         rows = self.profile(f"launch first; {turns} sync").rows(
             """SELECT name, function, count(*) FROM kernels JOIN stack_frames USING (stack_id)
-               JOIN frames f ON f.id = frame_id WHERE function GLOB 'plugin_?' GROUP BY 1, 2"""
+               JOIN frames f ON f.id = frame_id WHERE function GLOB '*plugin*' GROUP BY 1, 2"""
         )
-        self.assertEqual(rows, [("a(int*)", "plugin_a", 5), ("b(int*)", "plugin_b", 5)])
+        frames = [(x, function) for x in "ab" for function in (f"plugin_{x}", "through_plugin")]
+        self.assertEqual(rows, [(f"{x}(int*)", function, 5) for x, function in frames])
 
     def test_graph_nodes_one_by_one(self):
         capture = self.profile(

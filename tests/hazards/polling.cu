@@ -87,19 +87,49 @@ KERNEL(device_grid_barrier) {
     }
 }
 
-KERNEL(device_in_a_switch) {
-    for (int i = 0;; i++) {
-        switch (i % n) {
 #define CASE(k)                      \
     case k:                          \
         data[k] = sinf(data[i + k]); \
-        break;
-            CASE(0)
-            CASE(1)
-            CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) case 8
-                : if (atomicOr(flag, 2) & 1) return;
+        break
+
+KERNEL(device_in_a_switch) {
+    for (int i = 0;; i++) {
+        switch (i % n) {
+            CASE(0);
+            CASE(1);
+            CASE(2);
+            CASE(3);
+            CASE(4);
+            CASE(5);
+            CASE(6);
+            CASE(7);
+        case 8:
+            if (atomicOr(flag, 2) & 1)
+                return;
         }
     }
+}
+
+KERNEL(system_unrolled) {
+#pragma unroll
+    for (int i = 0; i < 20; i++) {
+        if (*(volatile unsigned *)flag)
+            return;
+        __nanosleep(1000000);
+    }
+    *data = -1;
+}
+
+static __device__ __noinline__ unsigned peek_or_exit(unsigned *flag) {
+    unsigned value = *(volatile unsigned *)flag;
+    if (value > 1)
+        asm volatile("exit;");
+    return value;
+}
+
+KERNEL(system_calling_what_may_exit) {
+    while (!peek_or_exit(flag))
+        ;
 }
 
 static __device__ __noinline__ unsigned peek(unsigned *flag) {

@@ -8,7 +8,7 @@
 
 #define CUBIN(name) BINARY_DIR "/tests/hazards/" name ".cubin"
 
-enum { SYSTEM_KERNELS = 10, DEVICE_KERNELS = 8 };
+enum { SYSTEM_KERNELS = 12, DEVICE_KERNELS = 8 };
 
 static const char *const prefixes[] = {
     [POLLS_NOTHING] = "none_", [POLLS_DEVICE] = "device_", [POLLS_SYSTEM] = "system_"};
