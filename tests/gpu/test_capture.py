@@ -90,7 +90,7 @@ class Launches(GpuTest):
     def test_launches_from_an_early_exit_handler(self):
         run = profile("driver_api_at_exit", program("driver_api", "at_exit"))
         self.whole(run)
-        self.equal("launches", run.launches(), 20 + int(run.printed("accepted")))
+        self.equal("launches", run.launches(), 30)
 
     @shares_gpu
     def test_cufft(self):

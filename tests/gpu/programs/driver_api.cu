@@ -1,5 +1,6 @@
-/* The driver API alone, with a kernel compiled at run time. With `at_exit`, an exit handler that
- * is older than CUDA launches it too, and does not wait. */
+/* The driver API alone, with a kernel compiled at run time. With `at_exit`, an exit handler
+ * launches it too, and does not wait. It is older than the first launch, so it runs after
+ * gpuprof's. */
 #include "support.h"
 #include <cuda.h>
 #include <nvrtc.h>
@@ -29,21 +30,19 @@ static CUdeviceptr values;
 static void *arguments[] = {&values};
 
 static void launch_at_exit(void) {
-    int accepted = 0;
     for (int i = 0; i < REPEATS; i++)
-        accepted += !cuLaunchKernel(kernel, 1, 1, 1, BLOCK, 1, 1, 0, NULL, arguments, NULL);
-    printf("accepted: %d\n", accepted);
+        REQUIRE(cuLaunchKernel(kernel, 1, 1, 1, BLOCK, 1, 1, 0, NULL, arguments, NULL));
 }
 
 int main(int argc, char **argv) {
     bool at_exit = choose_variant(argc, argv, {"in_main", "at_exit"});
-    if (at_exit)
-        atexit(launch_at_exit);
     CUcontext context;
     REQUIRE(cuInit(0));
     REQUIRE(cuDevicePrimaryCtxRetain(&context, 0));
     REQUIRE(cuCtxSetCurrent(context));
     kernel = compile();
+    if (at_exit)
+        atexit(launch_at_exit);
 
     REQUIRE(cuMemAlloc(&values, COUNT * sizeof(float)));
     REQUIRE(cuMemsetD32(values, 0, COUNT));
