@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "common/alloc.h"
 #include "common/nearest.h"
+#include "common/prefix.h"
 #include "db/open.h"
 #include "reports/result_rows.h"
 
@@ -28,11 +29,10 @@ static struct error *explain_failure(sqlite3 *db, const char *sql) {
         return db_error(db);
     AUTO_FREE char *message = text_copy(sqlite3_errmsg(db));
     for (size_t i = 0; i < COUNT_OF(unknowns); i++) {
-        size_t length = strlen(unknowns[i].complaint);
-        if (strncmp(message, unknowns[i].complaint, length) != 0)
+        if (!starts_with(message, unknowns[i].complaint))
             continue;
         /* Newer versions of SQLite put a quoted name in quotes, with a hint after it. */
-        char *name = message + length;
+        char *name = message + strlen(unknowns[i].complaint);
         if (*name == '"') {
             memmove(name, name + 1, strlen(name));
             *strchrnul(name, '"') = '\0';

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "common/alloc.h"
+#include "common/prefix.h"
 
 enum {
     MAX_VALUE_BYTES = 16 << 20,
@@ -87,8 +88,7 @@ static struct error *explain_open_failure(sqlite3 *db, const char *path) {
 
 static struct error *open_connection(const char *path, int flags, sqlite3 **out) {
     /* SQLite would take "file:..." for a URI, and ":memory:" for a new database. */
-    bool is_special =
-        strncmp(path, "file:", 5) == 0 || (*path == ':' && flags & SQLITE_OPEN_READONLY);
+    bool is_special = starts_with(path, "file:") || (*path == ':' && flags & SQLITE_OPEN_READONLY);
     AUTO_FREE char *name = text_format("%s%s", is_special ? "./" : "", path);
     AUTO_CLOSE_DB sqlite3 *db = NULL;
     if (sqlite3_open_v2(name, &db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)

@@ -1,4 +1,5 @@
 /* Steps that launch and wait. */
+#include "common/prefix.h"
 #include "tests/e2e/app/app.h"
 
 static _Thread_local CUcontext context;
@@ -40,10 +41,6 @@ static void synchronize(const struct step *step) {
         CHECK(cuStreamSynchronize(stream_option(step)));
     else
         CHECK(cuCtxSynchronize()); /* site: sync */
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* What a kernel does follows from how its name begins. It demangles to `NAME(int*)`, unless it is
