@@ -76,6 +76,8 @@ def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> 
     else:
         tools += [DEFAULT] if native else [DEFAULT, TORCH_PROFILER, PROTON]
     workloads = [w for w in workloads if not arguments.workload or w.name in arguments.workload]
+    if not workloads:
+        return {}
     sessions = [
         overhead.measure_session(build, command, tools, workloads, arguments.rounds)
         for _ in range(1 if arguments.tiny else arguments.sessions)
