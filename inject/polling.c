@@ -73,11 +73,12 @@ static size_t target_of(struct machine_code code, size_t index) {
 }
 
 static enum polling read_scope(instruction bits, unsigned architecture) {
-    static const uint8_t turing
-        [16] = {[10] = POLLS_DEVICE, [11] = POLLS_SYSTEM, [14] = POLLS_DEVICE, [15] = POLLS_SYSTEM},
-  later[16] = {[7] = POLLS_DEVICE, [8] = POLLS_DEVICE, [10] = POLLS_SYSTEM, [12] = POLLS_SYSTEM},
-  /* Not the lighter fences that barriers are made of. */
-        fences[16] = {[2] = POLLS_DEVICE, [3] = POLLS_SYSTEM};
+    static const uint8_t turing[16] = {
+        [10] = POLLS_DEVICE, [11] = POLLS_SYSTEM, [14] = POLLS_DEVICE, [15] = POLLS_SYSTEM};
+    static const uint8_t later[16] = {
+        [7] = POLLS_DEVICE, [8] = POLLS_DEVICE, [10] = POLLS_SYSTEM, [12] = POLLS_SYSTEM};
+    /* Not the lighter fences that barriers are made of. */
+    static const uint8_t fences[16] = {[2] = POLLS_DEVICE, [3] = POLLS_SYSTEM};
     switch (opcode_of(bits)) {
     case LOAD:
     case LOAD_GLOBAL:
