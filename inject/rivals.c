@@ -93,8 +93,10 @@ static void *find_stand_in(void *library, const char *name) {
     return fnmatch(controls, name, FNM_EXTMATCH) == 0 ? do_nothing : NULL;
 }
 
-/* Returns the function that is to do the look-up. */
-UNCHECKED __attribute__((used)) static void *choose_dlsym(void *library, const char *name) {
+/* Returns the function that is to do the look-up. Not static: link-time optimisation may put it in
+ * another object than the assembly that calls it. */
+__attribute__((used)) void *choose_dlsym(void *library, const char *name);
+UNCHECKED void *choose_dlsym(void *library, const char *name) {
     static void *real;
     if (shut_out && name && find_stand_in(library, name))
         return find_stand_in;
