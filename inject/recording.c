@@ -10,7 +10,7 @@
 #include "inject/activity.h"
 #include "inject/audit.h"
 #include "inject/callbacks.h"
-#include "inject/contexts.h"
+#include "inject/late_work.h"
 #include "inject/lock.h"
 #include "inject/origin.h"
 #include "inject/ranges.h"
@@ -21,7 +21,6 @@
 
 /* A buffer is retired at one tick and delivered at the next, so a kill loses about two of them. */
 static const int64_t TICK_NS = 50 * NS_PER_MS;
-static const int64_t LAST_WORK_PATIENCE_NS = 500 * NS_PER_MS;
 static const int64_t FINISH_PATIENCE_NS = 10 * NS_PER_S;
 /* For a signal handler that has interrupted a driver call, which may hold a lock that we need. */
 static const int64_t INTERRUPTED_PATIENCE_NS = 750 * NS_PER_MS;
@@ -246,33 +245,9 @@ void recording_resume(void) {
     errno = errnum;
 }
 
-/* Nothing of ours may run after a later exit handler's call, so its work is waited for. If that
- * takes too long, the ending is withdrawn until a later call finds the GPU idle. */
-static void await_late_work(bool is_new) {
-    static bool is_outstanding, has_waited_in_vain;
-    if (!is_new && !is_outstanding)
-        return;
-    bool is_idle = contexts_wait_idle(has_waited_in_vain ? NS_PER_MS : LAST_WORK_PATIENCE_NS);
-    if (is_idle == is_outstanding)
-        SPOOL_PUT(RECORD_END, record_end, .ending = ENDING_EXIT, .withdrawn = !is_idle,
-                  .time_ns = clock_now_ns());
-    is_outstanding = !is_idle;
-    has_waited_in_vain |= !is_idle;
-}
-
 void recording_call_done(enum api_class api_class, bool succeeded) {
-    if (!atomic_load_explicit(&finished, memory_order_relaxed))
-        return;
-    bool has_waited = api_class == API_SYNC || api_class == API_COPY || api_class == API_FREE;
-    bool is_work =
-        api_class == API_LAUNCH || api_class == API_GRAPH_LAUNCH || api_class == API_MEMSET;
-    bool is_late = runs_exit_handlers && succeeded && (has_waited || is_work) &&
-                   activity_is_tracing() && driver.cuCtxRecordEvent && !contexts_any_capture();
-    if (is_late)
-        await_late_work(is_work || api_class == API_COPY);
-    if (is_late || has_waited)
-        activity_flush();
-    if (is_late || api_class != API_LAUNCH)
+    if (atomic_load_explicit(&finished, memory_order_relaxed) &&
+        late_work_collect(api_class, runs_exit_handlers && succeeded))
         save();
 }
 
