@@ -38,7 +38,8 @@ void hazards_access_set(const struct call *call) {
 }
 
 /* Split sums and scans poll for the blocks of their own launch. They hold much of a framework's
- * time, so the kernels of these libraries are trusted. */
+ * time, so the kernels of these libraries are trusted. The reports' `kernel_library` would not do:
+ * it takes any name that mentions a library, and a wrong guess here can hang the program. */
 static bool polls_for_itself(const char *name) {
     static const char *const prefixes[] = {"_ZN2at",
                                            "_ZN14at_cuda_detail",
@@ -77,7 +78,7 @@ void hazards_module_loaded(const void *cubin, size_t size) {
 /* The barrier of a cooperative grid polls with the device's scope. */
 bool hazards_polls(const struct launch *launch) {
     return functions_find(launch->name).polling >
-           (launch->cooperative ? POLLS_DEVICE : POLLS_NOTHING);
+           (launch_is_cooperative(launch) ? POLLS_DEVICE : POLLS_NOTHING);
 }
 
 /* Each pass would print again. The function's module must be loaded first, to be looked at. */

@@ -33,15 +33,19 @@ bool launch_read(struct launch *launch, const CUpti_CallbackData *call, enum lau
         launch->arguments = params->kernelParams;
         launch->extra = form == LAUNCH_PLAIN ? params->extra : NULL;
     }
-    const CUlaunchAttributeValue *own =
-        functions_launch_attribute(launch->config, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
-    launch->cooperative = form == LAUNCH_COOPERATIVE || (own && own->cooperative);
+    launch->form = form;
     launch->context = call->context;
     launch->name = call->symbolName;
     launch->correlation = call->correlationId;
     launch->stream = explicit_stream(launch->stream, per_thread_default);
     launch->captured = contexts_stream_is_capturing(launch->stream);
     return launch->function && launch->name;
+}
+
+bool launch_is_cooperative(const struct launch *launch) {
+    const CUlaunchAttributeValue *own =
+        functions_launch_attribute(launch->config, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+    return launch->form == LAUNCH_COOPERATIVE || (own && own->cooperative);
 }
 
 struct function_traits launch_learn(const struct launch *launch) {

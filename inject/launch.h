@@ -23,7 +23,7 @@ struct launch {
     CUstream stream; /* Never NULL: the default streams are named by their special handles. */
     void **arguments, **extra;
     uint32_t correlation;
-    bool cooperative;
+    enum launch_form form;
     bool captured; /* It goes into a graph, and does not run now. */
     bool in_chosen_range;
 };
@@ -36,6 +36,8 @@ static inline CUstream explicit_stream(CUstream stream, bool per_thread_default)
 /* Fills all of `launch` but `in_chosen_range`. Returns false for a call that must fail. */
 bool launch_read(struct launch *launch, const CUpti_CallbackData *call, enum launch_form form,
                  bool per_thread_default);
+
+bool launch_is_cooperative(const struct launch *launch);
 
 /* `functions_learn` for its function. */
 struct function_traits launch_learn(const struct launch *launch);
