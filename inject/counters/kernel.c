@@ -307,7 +307,7 @@ size_t kernels_rank(int device, struct variant **ranked, size_t capacity) {
 
 static bool is_complete(const struct kernel *kernel) {
     if (kernel->plan)
-        return plan_is_complete(kernel->plan);
+        return plan_progress(kernel->plan) == PLAN_COMPLETE;
     bool any = false;
     for (size_t i = 0; i < kernel->variant_count; i++) {
         if (!kernel->variants[i].complete && matters(&kernel->variants[i]))

@@ -123,15 +123,13 @@ struct variant *plan_variant(struct plan_entry *plan, uint32_t ordinal, bool *at
     return best ? &best->variant : NULL;
 }
 
-bool plan_is_complete(const struct plan_entry *plan) {
-    for (; plan; plan = plan->next)
+enum plan_progress plan_progress(const struct plan_entry *plan) {
+    enum plan_progress progress = PLAN_COMPLETE;
+    for (; plan; plan = plan->next) {
+        if (!plan->variant.settled)
+            return PLAN_OPEN;
         if (!plan->variant.complete)
-            return false;
-    return true;
-}
-
-bool plan_is_settled(const struct plan_entry *plan) {
-    while (plan && plan->variant.settled)
-        plan = plan->next;
-    return !plan;
+            progress = PLAN_GIVEN_UP;
+    }
+    return progress;
 }

@@ -14,6 +14,6 @@ struct plan_entry *plan_for(struct kernel *kernel, const char *name);
  * ones follow at the same stride. `*at_once` is set if the baseline needed just this launch. */
 struct variant *plan_variant(struct plan_entry *plan, uint32_t ordinal, bool *at_once);
 
-bool plan_is_complete(const struct plan_entry *plan);
-/* Complete, or given up. */
-bool plan_is_settled(const struct plan_entry *plan);
+/* That of the entry which has come least far. */
+enum plan_progress { PLAN_OPEN, PLAN_GIVEN_UP, PLAN_COMPLETE };
+enum plan_progress plan_progress(const struct plan_entry *plan);

@@ -30,7 +30,7 @@ static bool is_checkpoint(uint32_t nth) {
 
 bool policy_is_interested(const struct kernel *kernel, uint32_t nth) {
     if (kernel->plan)
-        return !plan_is_settled(kernel->plan);
+        return plan_progress(kernel->plan) == PLAN_OPEN;
     if (nth == 0 || is_checkpoint(nth))
         return true;
     return atomic_load_explicit(&kernel->wanted, memory_order_relaxed) &&

@@ -5,6 +5,7 @@
 #include "collector/programs/sampler/constants.h"
 #include "common/alloc.h"
 #include "common/clock.h"
+#include "common/prefix.h"
 
 enum {
     /* A larger buffer makes both starting and decoding slower. */
@@ -40,7 +41,7 @@ static struct error *configure(struct session *session) {
     const struct session_plan *plan = &session->plan;
     const struct metric_set *metrics = plan->set->metrics;
     /* These chips have no timer to trigger on, but their system clock runs near 1 GHz. */
-    bool has_timer = strcmp(plan->chip, "GA100") != 0 && strncmp(plan->chip, "TU", 2) != 0;
+    bool has_timer = strcmp(plan->chip, "GA100") != 0 && !starts_with(plan->chip, "TU");
     CUPTI_PARAMS_UP_TO(triggerMode, CUpti_PmSampling_SetConfig_Params, config,
                        .pPmSamplingObject = session->object, .configSize = metrics->config_size,
                        .pConfig = metrics->config, .hardwareBufferSize = HARDWARE_BUFFER_BYTES,
