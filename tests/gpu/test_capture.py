@@ -92,6 +92,11 @@ class Launches(GpuTest):
         self.whole(run)
         self.equal("launches", run.launches(), 30)
 
+    def test_work_that_such_a_handler_leaves_running_makes_the_capture_incomplete(self):
+        run = profile("driver_api_slow_at_exit", program("driver_api", "slow_at_exit"))
+        self.succeeded(run)
+        self.equal("launches and complete", (run.launches(), run.key("complete")), (20, 0))
+
     @shares_gpu
     def test_cufft(self):
         run = profile("cufft", program("libraries", "cufft"), OFF)

@@ -98,6 +98,20 @@ class Metrics(GpuTest):
         flops = run.metrics("grid_stride", "flops_fp32")
         self.equal("flops_fp32 of each measurement", flops, [1 << 23, 1 << 26])
 
+    def test_a_kernel_that_polls_gets_the_counters_of_a_cycle(self):
+        run = profile("polling", program("streaming", "polling"))
+        self.whole(run)
+        # A warp asks for the flag's one sector, and then for four of the array.
+        for metric, expected, tolerance in [
+            ("load_sectors_per_request", 2.5, 0.01),
+            ("store_sectors_per_request", 4, 0.01),
+            ("dram_read_bytes", GIB / 4, 0.05),
+        ]:
+            self.near(metric, run.metric("scale_when_ready", metric), expected, tolerance)
+        self.equal("flops_fp32", run.metric("scale_when_ready", "flops_fp32"), None)
+        sql = "SELECT skip_reason FROM shapes WHERE grid_x = 1 << 18"
+        self.mentions("reason", run.value(sql) or "", "can wait")
+
     def test_cublas(self):
         run = profile("cublas", program("libraries", "cublas"))
         self.whole(run)
