@@ -116,10 +116,11 @@ static uint32_t line_from_locations(struct stream *table, uint32_t line, uint64_
 bool python_describe(const struct python_layout *layout, enum python_access access,
                      const struct python_frame *frame, struct python_location *location) {
     enum { MAX_TABLE_BYTES = 1 << 26 }; /* A longer one is not a line table. */
-    uintptr_t code = frame->code;
-    uintptr_t file = PYTHON_READ(access, uintptr_t, code + layout->code_file);
-    uintptr_t name = PYTHON_READ(access, uintptr_t, code + layout->code_name);
-    uintptr_t lines = PYTHON_READ(access, uintptr_t, code + layout->code_line_table);
+    struct python_copy copy;
+    uintptr_t view = python_view_code(layout, access, frame->code, &copy);
+    uintptr_t file = PYTHON_FIELD(uintptr_t, view, layout->code_file);
+    uintptr_t name = PYTHON_FIELD(uintptr_t, view, layout->code_name);
+    uintptr_t lines = PYTHON_FIELD(uintptr_t, view, layout->code_line_table);
     struct stream table = {
         .access = access,
         .next = lines + PYTHON_BYTES_DATA,
@@ -129,9 +130,11 @@ bool python_describe(const struct python_layout *layout, enum python_access acce
         !read_string(layout, access, file, location->file, sizeof location->file) ||
         !read_string(layout, access, name, location->function, sizeof location->function))
         return false;
-    uint32_t first = PYTHON_READ(access, uint32_t, code + layout->code_first_line);
+    uint32_t first = PYTHON_FIELD(uint32_t, view, layout->code_first_line);
     location->line = layout->code_instructions
                          ? line_from_locations(&table, first, frame->instruction)
                          : line_from_pairs(&table, first, frame->instruction);
-    return python_stamp(layout, access, code) == frame->stamp;
+    /* Afresh: the code may have been freed while its strings were read. */
+    view = python_view_code(layout, access, frame->code, &copy);
+    return python_stamp(layout, access, view) == frame->stamp;
 }

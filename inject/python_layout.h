@@ -30,6 +30,7 @@ enum {
     PYTHON_STATE_ASCII = 1 << 6,
     PYTHON_OWNED_BY_C_STACK = 3, /* A frame that only marks a call from C. */
     PYTHON_INSTRUCTION_BYTES = 2,
+    PYTHON_FIELD_BYTES = 200, /* The fields of a frame or a code object lie within this many. */
 };
 
 /* NULL for a version that is not in the table. */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "inject/python.h"
 #include "inject/python_layout.h"
@@ -31,6 +32,29 @@ PYTHON_INLINE void python_read(enum python_access access, uintptr_t address, voi
         python_read((access), (address), &read_value_, sizeof read_value_); \
         read_value_;                                                        \
     })
+
+struct python_copy {
+    char bytes[PYTHON_FIELD_BYTES];
+};
+
+/* Returns where a structure's fields can be read in place. Another thread's is copied, since one
+ * system call for the whole costs no more than one for a field. */
+PYTHON_INLINE uintptr_t python_view(enum python_access access, uintptr_t address, size_t size,
+                                    struct python_copy *copy) {
+    if (access == PYTHON_OWN)
+        return address;
+    python_read_foreign(address, copy, size);
+    return (uintptr_t)copy;
+}
+
+PYTHON_INLINE uintptr_t python_view_code(const struct python_layout *layout,
+                                         enum python_access access, uintptr_t code,
+                                         struct python_copy *copy) {
+    return python_view(access, code, layout->code_instructions ?: layout->code_line_table + 8,
+                       copy);
+}
+
+#define PYTHON_FIELD(type, view, offset) PYTHON_READ(PYTHON_OWN, type, (view) + (offset))
 
 struct python_text {
     uintptr_t start;
@@ -67,17 +91,17 @@ PYTHON_INLINE uint64_t python_hash_text(enum python_access access, struct python
 
 /* Before 3.12 code objects have no serial number, so this samples what sets one apart. */
 PYTHON_INLINE uint32_t python_stamp(const struct python_layout *layout, enum python_access access,
-                                    uintptr_t code) {
+                                    uintptr_t view) {
     if (layout->code_version)
-        return PYTHON_READ(access, uint32_t, code + layout->code_version);
-    uintptr_t file = PYTHON_READ(access, uintptr_t, code + layout->code_file);
-    uintptr_t name = PYTHON_READ(access, uintptr_t, code + layout->code_name);
-    uintptr_t lines = PYTHON_READ(access, uintptr_t, code + layout->code_line_table);
+        return PYTHON_FIELD(uint32_t, view, layout->code_version);
+    uintptr_t file = PYTHON_FIELD(uintptr_t, view, layout->code_file);
+    uintptr_t name = PYTHON_FIELD(uintptr_t, view, layout->code_name);
+    uintptr_t lines = PYTHON_FIELD(uintptr_t, view, layout->code_line_table);
     uintptr_t lines_length = PYTHON_READ(access, uintptr_t, lines + PYTHON_OBJECT_LENGTH);
     /* For a short table this reaches back into the object's header, which is harmless. */
     uintptr_t lines_end = lines + PYTHON_BYTES_DATA + lines_length;
     const uint64_t samples[] = {
-        PYTHON_READ(access, uint32_t, code + layout->code_first_line),
+        PYTHON_FIELD(uint32_t, view, layout->code_first_line),
         PYTHON_READ(access, uint64_t, name + PYTHON_STRING_HASH),
         lines_length,
         PYTHON_READ(access, uint64_t, lines_end - 8),
@@ -91,32 +115,34 @@ PYTHON_INLINE uint32_t python_stamp(const struct python_layout *layout, enum pyt
 /* `link` is the thread state's `thread_frame` field. */
 PYTHON_INLINE size_t python_walk(const struct python_layout *layout, enum python_access access,
                                  uintptr_t link, struct python_frame *frames, size_t capacity) {
-    uintptr_t frame = link;
+    uintptr_t next = link;
     if (link && layout->has_cframe)
-        frame = PYTHON_READ(access, uintptr_t, link + layout->cframe_frame);
-    size_t count = 0;
+        next = PYTHON_READ(access, uintptr_t, link + layout->cframe_frame);
+    size_t count = 0, frame_bytes = MAX(layout->frame_instruction + 8, layout->frame_owner + 1);
+    struct python_copy frame_copy, code_copy;
     /* Every other frame can be a marker. The bound also ends a cycle in a stack that moves. */
-    for (size_t steps = 2 * capacity; frame && count < capacity && steps;
-         steps--, frame = PYTHON_READ(access, uintptr_t, frame + layout->frame_previous)) {
+    for (size_t steps = 2 * capacity; next && count < capacity && steps; steps--) {
+        uintptr_t frame = python_view(access, next, frame_bytes, &frame_copy);
+        next = PYTHON_FIELD(uintptr_t, frame, layout->frame_previous);
         if (layout->frame_owner &&
-            PYTHON_READ(access, char, frame + layout->frame_owner) == PYTHON_OWNED_BY_C_STACK)
+            PYTHON_FIELD(char, frame, layout->frame_owner) == PYTHON_OWNED_BY_C_STACK)
             continue;
-        uintptr_t code = PYTHON_READ(access, uintptr_t, frame + layout->frame_code);
+        uintptr_t code = PYTHON_FIELD(uintptr_t, frame, layout->frame_code);
+        uintptr_t view = python_view_code(layout, access, code, &code_copy);
         intptr_t instruction;
         intptr_t first = 0;
         if (layout->code_instructions) {
-            instruction =
-                (intptr_t)(PYTHON_READ(access, uintptr_t, frame + layout->frame_instruction) -
-                           code - layout->code_instructions) /
-                PYTHON_INSTRUCTION_BYTES;
-            first = PYTHON_READ(access, int32_t, code + layout->code_first_traceable);
+            instruction = (intptr_t)(PYTHON_FIELD(uintptr_t, frame, layout->frame_instruction) -
+                                     code - layout->code_instructions) /
+                          PYTHON_INSTRUCTION_BYTES;
+            first = PYTHON_FIELD(int32_t, view, layout->code_first_traceable);
         } else {
-            instruction = PYTHON_READ(access, int32_t, frame + layout->frame_instruction);
+            instruction = PYTHON_FIELD(int32_t, frame, layout->frame_instruction);
         }
         if (instruction < first) /* Still being set up, or the interpreter's own. */
             continue;
         frames[count++] =
-            (struct python_frame){code, (uint32_t)instruction, python_stamp(layout, access, code)};
+            (struct python_frame){code, (uint32_t)instruction, python_stamp(layout, access, view)};
     }
     return count;
 }

@@ -26,6 +26,7 @@ static void offsets_match(void **state) {
     CHECK(code_name, PyCodeObject, co_name);
     CHECK(code_first_line, PyCodeObject, co_firstlineno);
     CHECK(code_line_table, PyCodeObject, co_linetable);
+    assert_in_range(layout->code_instructions, 0, PYTHON_FIELD_BYTES);
     assert_int_equal(layout->ascii_text, sizeof(PyASCIIObject));
     assert_int_equal(layout->wide_text, sizeof(PyCompactUnicodeObject));
 #if PY_MINOR_VERSION == 10
