@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 from figures import print_table
 from overhead import Workload, take_turns, warm_up
-from workers import Build, Worker, start_workers
+from workers import Build, Worker, is_launcher, start_workers
 
 PERIOD_NS = 100_000
 # By the start of a file's name. The clock counts as gpuprof's, whoever reads it. The rest is the
@@ -33,7 +33,7 @@ def sampling(worker: Worker) -> Iterator[None]:
 
 
 def time_by_owner(worker: Worker) -> Counter[str]:
-    """Of the threads that launch: the main one, and autograd's."""
+    """Of the threads that launch."""
     command = ["perf", "script", "-i", "perf.data", "-F", "comm,tid,ip,dso"]
     done = subprocess.run(command, cwd=worker.folder, capture_output=True, text=True, check=True)
     nanoseconds: Counter[str] = Counter()
@@ -41,7 +41,7 @@ def time_by_owner(worker: Worker) -> Counter[str]:
         words, _, path = line.partition(" (")
         file = path.rpartition("/")[2]
         owner = next((name for name, files in OWNERS.items() if file.startswith(files)), REST)
-        launches = words.split()[-2] == str(worker.pid) or "autograd" in words
+        launches = is_launcher(worker.pid, int(words.split()[-2]), words)
         nanoseconds[owner if launches else BACKGROUND] += PERIOD_NS
     return nanoseconds
 

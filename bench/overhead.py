@@ -31,13 +31,13 @@ class Workload:
     # The most that gpuprof may add, as a multiple of what another tool adds or the bare program takes.
     limits: dict[str, float] = field(default_factory=dict)
     counting_s: float = 0  # Time for the default counters to be taken before the first round.
-    cores: int = 4
+    cores: int = 1  # For the threads that launch.
 
 
 NATIVE = [
     Workload("storm", "Empty launch, µs", 1e6, 10_000, {FLOOR: 1.5}, counting_s=1),
     Workload(
-        "threaded_storm", "Empty launch, 8 threads, µs", 1e6, 10_000, {FLOOR: 1.5}, 1, cores=12
+        "threaded_storm", "Empty launch, 8 threads, µs", 1e6, 10_000, {FLOOR: 1.5}, 1, cores=9
     ),
     Workload("graph", "Graph node, µs", 1e6, 20_000),
     Workload("copies", "256-byte copy, µs", 1e6, 3000),
@@ -46,8 +46,8 @@ NATIVE = [
 STEP_LIMITS = {FLOOR: 1.25, TORCH_PROFILER: 0.5, PROTON: 1}
 TORCH = [
     Workload("launch_bound", "Launch-bound PyTorch step, ms", 1e3, 5, STEP_LIMITS, counting_s=5),
-    Workload("gpu_bound", "GPU-bound PyTorch step, ms", 1e3, 2, {BARE: 0.01}, counting_s=3),
-    Workload("untuned", "Untuned: decoding 50 tokens, ms", 1e3, 3, counting_s=2),
+    Workload("gpu_bound", "GPU-bound PyTorch step, ms", 1e3, 2, {BARE: 0.01}, counting_s=6),
+    Workload("untuned", "Untuned: decoding 50 tokens, ms", 1e3, 3, counting_s=4),
 ]
 TRIVIAL = Workload("trivial", "Trivial program, start to report, ms", 1e3, 1)
 
@@ -61,11 +61,11 @@ def shuffled(tools: list[str]) -> list[str]:
 def warm_up(workers: dict[str, Worker], workload: Workload) -> None:
     name, count = workload.name, workload.count
     run_together(workers.values(), name, count)
-    for worker in workers.values():
-        worker.pin(workload.cores)
     deadline = time.monotonic() + workload.counting_s
     while DEFAULT in workers and time.monotonic() < deadline:
         workers[DEFAULT].run(name, count)
+    for worker in workers.values():
+        worker.pin(workload.cores)
 
 
 def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> list[Round]:
@@ -77,14 +77,12 @@ def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> l
 
 
 def measure_session(
-    build: Build, command: list[str], tools: list[str], workloads: list[Workload], rounds: int
-) -> dict[str, list[Round]]:
+    build: Build, command: list[str], tools: list[str], workload: Workload, rounds: int
+) -> list[Round]:
+    """Processes serve one workload, which so has the whole budget for counters to itself."""
     with start_workers(build, command, tools) as workers:
-        session = {}
-        for workload in workloads:
-            warm_up(workers, workload)
-            session[workload.name] = take_turns(workers, workload, rounds)
-        return session
+        warm_up(workers, workload)
+        return take_turns(workers, workload, rounds)
 
 
 def measure_trivial(build: Build, rounds: int) -> list[Round]:

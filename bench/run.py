@@ -75,14 +75,14 @@ def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> 
         workloads = [workload for workload in workloads if FLOOR in workload.limits]
     else:
         tools += [DEFAULT] if native else [DEFAULT, TORCH_PROFILER, PROTON]
-    workloads = [w for w in workloads if not arguments.workload or w.name in arguments.workload]
-    if not workloads:
-        return {}
-    sessions = [
-        overhead.measure_session(build, command, tools, workloads, arguments.rounds)
-        for _ in range(1 if arguments.tiny else arguments.sessions)
-    ]
-    return {workload.name: [s[workload.name] for s in sessions] for workload in workloads}
+    return {
+        workload.name: [
+            overhead.measure_session(build, command, tools, workload, arguments.rounds)
+            for _ in range(1 if arguments.tiny else arguments.sessions)
+        ]
+        for workload in workloads
+        if not arguments.workload or workload.name in arguments.workload
+    }
 
 
 def print_breakdowns(build: Build, rounds: int) -> None:

@@ -20,6 +20,8 @@ BARE, FLOOR, TORCH_PROFILER, PROTON = "bare", "floor", "torch.profiler", "proton
 HOOKED_FLOOR = "full floor"
 TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
 
+BACKGROUND_CORES = 3
+
 
 @dataclass
 class Build:
@@ -48,10 +50,18 @@ class Build:
         return command if tool == BARE else [*command, tool]
 
 
-def pin(pid: int, cores: Iterable[int]) -> None:
-    for thread in os.listdir(f"/proc/{pid}/task"):
-        with suppress(ProcessLookupError):
-            os.sched_setaffinity(int(thread), cores)
+def is_launcher(pid: int, thread: int, name: str) -> bool:
+    """The threads that launch are the main one, with any that it starts, and autograd's."""
+    return thread == pid or "autograd" in name
+
+
+def pin(pid: int, launching_cores: list[int], other_cores: list[int]) -> None:
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            thread, name = int(task.name), (task / "comm").read_text()
+            os.sched_setaffinity(
+                thread, launching_cores if is_launcher(pid, thread, name) else other_cores
+            )
 
 
 class Worker:
@@ -86,10 +96,16 @@ class Worker:
         return self.answer()
 
     def pin(self, count: int) -> None:
-        """Gives every program the same `count` cores, and a collector the rest."""
-        cores = sorted(os.sched_getaffinity(0))
-        pin(self.process.pid, cores[:-count] or cores)
-        pin(self.pid, cores[-count:])
+        """Gives the launching threads of every program the same `count` cores, its other threads a
+        few more, and a collector the rest.
+
+        PyTorch's main thread and autograd's take turns, so one core serves both. A step is quicker
+        there, and varies a third as much as when they wander over four.
+        """
+        cores = sorted(os.sched_getaffinity(0), reverse=True)
+        rest = cores[count + BACKGROUND_CORES :] or cores
+        pin(self.process.pid, rest, rest)
+        pin(self.pid, cores[:count], cores[count : count + BACKGROUND_CORES] or cores)
 
     def finish(self) -> float:
         """Ends the program. Returns the seconds from its exit until gpuprof's."""
