@@ -148,7 +148,8 @@ static bool is_current(const struct known_stack *stack, const char *base,
         return false;
     const struct raw_stack *raw = stack->raw;
     return raw->python_count == python_count &&
-           memcmp(python_part(raw), python, python_count * sizeof *python) == 0 &&
+           (!python_count ||
+            memcmp(python_part(raw), python, python_count * sizeof *python) == 0) &&
            trail_matches(base, raw->native + OWN_FRAMES, raw->native_count - OWN_FRAMES,
                          stack->offsets);
 }

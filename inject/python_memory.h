@@ -43,7 +43,7 @@ PYTHON_INLINE uintptr_t python_view(enum python_access access, uintptr_t address
                                     struct python_copy *copy) {
     if (access == PYTHON_OWN)
         return address;
-    python_read_foreign(address, copy, size);
+    python_read_foreign(address, copy, MIN(size, sizeof *copy));
     return (uintptr_t)copy;
 }
 

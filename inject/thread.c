@@ -61,9 +61,9 @@ static struct thread *claim(void) {
     return thread;
 }
 
-struct thread *thread_self(void) {
-    if (self || is_internal || !(self = claim()))
-        return self;
+static __attribute__((noinline, cold)) struct thread *first_use(void) {
+    if (is_internal || !(self = claim()))
+        return NULL;
     char name[16] = "";
     prctl(PR_GET_NAME, name);
     self->depth = 0;
@@ -72,6 +72,10 @@ struct thread *thread_self(void) {
     pthread_once(&exit_key_once, create_exit_key);
     pthread_setspecific(exit_key, self);
     return self;
+}
+
+struct thread *thread_self(void) {
+    return self ?: first_use();
 }
 
 bool thread_is_in_call(void) {
