@@ -7,14 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/alloc.h"
 #include "common/vec.h"
 #include "gpu/cupti.h"
 #include "gpu/driver.h"
 #include "gpu/unified_records.h"
 
-enum { BUFFER_BYTES = 4 << 20 };
+enum { BUFFER_BYTES = 1 << 20, READY_BUFFERS = 256 };
 
-/* Buffers are reused, and cleared on CUPTI's thread, so that the program pays for neither. */
+/* Buffers are faulted in at the start, reused, and cleared on CUPTI's thread, so that a launch pays
+ * for none of that. Each new thread takes one, and nothing flushes them. */
 static VEC(uint8_t *) spare;
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -33,6 +35,14 @@ static void discard_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, 
     pthread_mutex_lock(&spare_lock);
     *VEC_ADD(&spare) = buffer;
     pthread_mutex_unlock(&spare_lock);
+}
+
+static void prepare_buffers(void) {
+    for (int i = 0; i < READY_BUFFERS; i++) {
+        uint8_t *buffer = must(malloc(BUFFER_BYTES));
+        explicit_bzero(buffer, BUFFER_BYTES);
+        *VEC_ADD(&spare) = buffer;
+    }
 }
 
 /* A floor that traced nothing would pass for a very cheap one, so failure ends the program. */
@@ -64,6 +74,7 @@ static struct error *hook_launches(void) {
 static struct error *start(void) {
     uint8_t yes = 1;
     size_t size = sizeof yes;
+    prepare_buffers();
     TRY(driver_load());
     TRY(cupti_load(NULL));
     if (getenv("FLOOR_CALLBACKS"))
