@@ -22,23 +22,26 @@ CAPTURES = {
 DIVISORS = (100, 10, 1)
 RANKS = 256
 SMALL_MEGABYTES = 25
+QUERY = "SELECT name, sum(duration_ns) FROM kernels GROUP BY name"
+RULES = "[run]\npeak_memory_bytes.max = 1000 GiB\n[kernel *]\ntime.tolerance = 3%\n"
 
 # In order: later commands read what earlier ones wrote.
 COMMANDS = {
-    "recover": "recover spool --no-html -o a.db",
+    "recover": "recover spool -o a.db",
     **{
         f"report {form}": f"report a.db --format {form} -o out"
-        for form in ("text", "json", "markdown", "html")
+        for form in ("text", "json", "csv", "markdown", "html")
     },
-    "report csv": "report a.db --format csv --section summary -o out",
-    "baseline": "baseline a.db -o baseline.json",
-    "gate": "gate a.db --baseline baseline.json --junit out --markdown out.md",
+    "baseline": "baseline slow.db -o baseline.json",
+    "gate": "gate a.db --baseline baseline.json --rules rules.ini --junit out --markdown out.md",
     **{
-        f"diff {form}": f"diff a.db a.db --format {form}"
+        f"diff {form}": f"diff slow.db a.db --format {form}"
         for form in ("text", "json", "markdown", "html")
     },
     **{f"export {form}": f"export a.db --format {form} -o out" for form in ("chrome", "folded")},
-    "query": "query a.db 'SELECT name, sum(duration_ns) FROM kernels GROUP BY name'",
+    **{
+        f"query {form}": f"query a.db --format {form} '{QUERY}'" for form in ("text", "csv", "json")
+    },
     "merge": "merge -o out.db a.db b.db",
 }
 INGEST = "(the collector alone)"
@@ -83,6 +86,8 @@ def time_commands(build: Build, settings: dict[str, int]) -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         make_capture(build, folder, "b.db", {"rank": 1})
+        make_capture(build, folder, "slow.db", {**settings, "rank": 0, "slowdown": 30})
+        (folder / "rules.ini").write_text(RULES)
         write_spool(build, folder, {**settings, "rank": 0})
         ingest = cost_of([str(build.programs / "ingest"), "spool", "out.db"], folder)
         return {INGEST: ingest} | {
