@@ -1,88 +1,74 @@
 """How soon the answer comes once a program has ended, how large it is, and what it covers."""
 
-import sqlite3
-from contextlib import closing
-
-from figures import target_row
-from workers import (
-    DEFAULT,
-    PROTON,
-    TORCH_PROFILER,
-    TRACING,
-    Build,
-    Worker,
-    run_together,
-    start_workers,
-)
+from figures import print_table, spread, target_row
+from workers import DEFAULT, PROTON, TORCH_PROFILER, Build, Worker, run_together, start_workers
 
 STEPS = 330  # Of the launch-bound loop: about 135,000 launches.
 LONG_RUN = 10_000_000
 
+LAUNCHES = "SELECT total(launches) FROM shape_totals"
+# A shape that lacks any counter has a reason.
 COVERAGE = """
-    SELECT 100 * total(total_ns * (shape_id IN (SELECT shape_id FROM measurements))) / total(total_ns)
-    FROM shape_totals"""
+    SELECT 100 * total(total_ns * (skip_reason IS NULL AND id IN (SELECT shape_id FROM measurements)))
+        / total(total_ns)
+    FROM shape_totals JOIN shapes ON id = shape_id"""
 COUNTING = "SELECT total(duration_ns) / 1e9 FROM spans WHERE kind = 'profiler_counting'"
+
+COVERED = "Default counters: % of GPU time"
+LIMITS = {
+    COVERED: 95,
+    "Default counters: s taken": 5,
+    f"Exit to report: time over {TORCH_PROFILER}'s": 0.1,
+    f"Exit to report: time over {PROTON}'s": 0.25,
+    f"{DEFAULT}: bytes for a launch": 64,
+    "Exit to report, 10 million launches: s": 5,
+}
 
 Facts = dict[str, float]
 
 
-def query(worker: Worker, sql: str) -> float:
-    with closing(sqlite3.connect(worker.folder / "run.db")) as database:
-        return float(database.execute(sql).fetchone()[0])
-
-
-def launches(worker: Worker) -> float:
-    return query(worker, "SELECT total(launches) FROM shape_totals")
+def bytes_written(worker: Worker) -> int:
+    return sum(file.stat().st_size for file in worker.folder.glob("*") if file.suffix != ".html")
 
 
 def measure_exit(build: Build) -> Facts:
-    with start_workers(build, build.torch, [TRACING, TORCH_PROFILER, PROTON]) as workers:
-        run_together(workers.values(), "launch_bound", STEPS)
-        facts = {"gpuprof: s to write": workers[TRACING].finish()}
-        facts["launches"] = launches(workers[TRACING])
-        for tool in (TORCH_PROFILER, PROTON):
-            facts[f"{tool}: s to write"] = workers[tool].run("export", 1)
+    with start_workers(build, build.torch, [DEFAULT, TORCH_PROFILER, PROTON]) as workers:
+        ours, peers = workers[DEFAULT], [workers[TORCH_PROFILER], workers[PROTON]]
+        run_together(peers, "launch_bound", STEPS)
+        ours.run("launch_bound", STEPS)  # Alone, so that its counters are undisturbed.
+        seconds = {DEFAULT: ours.finish()} | {peer.tool: peer.run("export", 1) for peer in peers}
+        launches = ours.query(LAUNCHES)
+        facts = {
+            "Launches": launches,
+            COVERED: ours.query(COVERAGE),
+            "Default counters: s taken": ours.query(COUNTING),
+        }
         for tool, worker in workers.items():
-            size = sum(
-                file.stat().st_size for file in worker.folder.glob("*") if file.suffix != ".html"
+            facts[f"{tool}: s to write"] = seconds[tool]
+            facts[f"{tool}: bytes for a launch"] = bytes_written(worker) / launches
+        for peer in peers:
+            facts[f"Exit to report: time over {peer.tool}'s"] = (
+                seconds[DEFAULT] / seconds[peer.tool]
             )
-            facts[f"{tool.split()[0]}: bytes for a launch"] = size / facts["launches"]
         return facts
 
 
 def measure_long_run(build: Build) -> Facts:
-    with start_workers(build, build.native, [TRACING]) as workers:
-        workers[TRACING].run("graph", LONG_RUN)
-        seconds = workers[TRACING].finish()
-        return {"long run: s to write": seconds, "long run: launches": launches(workers[TRACING])}
-
-
-def measure_counters(build: Build) -> Facts:
-    with start_workers(build, build.torch, [DEFAULT]) as workers:
+    with start_workers(build, build.native, [DEFAULT]) as workers:
         worker = workers[DEFAULT]
-        worker.run("launch_bound", STEPS)
-        worker.finish()
-        return {
-            "% of GPU time counted": query(worker, COVERAGE),
-            "s counting": query(worker, COUNTING),
-        }
+        worker.run("graph", LONG_RUN)
+        seconds = worker.finish()
+        if worker.query(LAUNCHES) != LONG_RUN:
+            raise worker.failure()
+        return {"Exit to report, 10 million launches: s": seconds}
 
 
-def targets(facts: Facts) -> list[list[str]]:
-    rows = []
-    if "s counting" in facts:
-        covered = facts["% of GPU time counted"]
-        rows.append(target_row("Default counters: % of GPU time", covered, 95, at_least=True))
-        rows.append(target_row("Default counters: s taken", facts["s counting"], 5))
-    if "launches" in facts:
-        for tool, limit in {TORCH_PROFILER: 0.1, PROTON: 0.25}.items():
-            ratio = facts["gpuprof: s to write"] / facts[f"{tool}: s to write"]
-            rows.append(target_row(f"Exit to report: time over {tool}'s", ratio, limit))
-        rows.append(
-            target_row("Database: bytes for a launch", facts["gpuprof: bytes for a launch"], 64)
-        )
-    if "long run: launches" in facts:
-        rows.append(
-            target_row("Exit to report, 10 million launches: s", facts["long run: s to write"], 5)
-        )
-    return rows
+def print_facts(runs: list[Facts]) -> list[list[str]]:
+    """Returns the rows of the targets."""
+    facts = {key: spread([run[key] for run in runs]) for key in runs[0]}
+    print_table(["What", "Measured"], [[key, str(got)] for key, got in facts.items()])
+    return [
+        target_row(key, facts[key], limit, at_least=key == COVERED)
+        for key, limit in LIMITS.items()
+        if key in facts
+    ]

@@ -33,8 +33,17 @@ def estimate(sessions: list[list[Round]], statistic: Statistic) -> Estimate:
     return Estimate(statistic([r for session in sessions for r in session]), cuts[0], cuts[-1])
 
 
+def spread(values: Sequence[float]) -> Estimate:
+    """For a few runs: their median, with the least and the most."""
+    return Estimate(statistics.median(values), min(values), max(values))
+
+
 def median_of(tool: str, scale: float = 1) -> Statistic:
     return lambda rounds: scale * statistics.median(r[tool] for r in rounds)
+
+
+def mean_slowdown(tool: str, base: str) -> Statistic:
+    return lambda rounds: sum(r[tool] for r in rounds) / sum(r[base] for r in rounds) - 1
 
 
 def added(tool: str, base: str, scale: float = 1) -> Statistic:

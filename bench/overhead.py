@@ -1,12 +1,19 @@
 """The time that each profiler adds to a running program."""
 
 import random
-import subprocess
-import tempfile
 import time
 from dataclasses import dataclass, field
 
-from figures import Round, added, estimate, median_of, print_table, quotient, target_row
+from figures import (
+    Round,
+    added,
+    estimate,
+    mean_slowdown,
+    median_of,
+    print_table,
+    quotient,
+    target_row,
+)
 from workers import (
     BARE,
     DEFAULT,
@@ -49,7 +56,7 @@ TORCH = [
     Workload("gpu_bound", "GPU-bound PyTorch step, ms", 1e3, 2, {BARE: 0.01}, counting_s=6),
     Workload("untuned", "Untuned: decoding 50 tokens, ms", 1e3, 3, counting_s=4),
 ]
-TRIVIAL = Workload("trivial", "Trivial program, start to report, ms", 1e3, 1)
+WARM_ROUNDS = 2
 
 Results = dict[str, list[list[Round]]]
 
@@ -66,6 +73,7 @@ def warm_up(workers: dict[str, Worker], workload: Workload) -> None:
         workers[DEFAULT].run(name, count)
     for worker in workers.values():
         worker.pin(workload.cores)
+    take_turns(workers, workload, WARM_ROUNDS)
 
 
 def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> list[Round]:
@@ -82,25 +90,16 @@ def measure_session(
     """Processes serve one workload, which so has the whole budget for counters to itself."""
     with start_workers(build, command, tools) as workers:
         warm_up(workers, workload)
-        return take_turns(workers, workload, rounds)
-
-
-def measure_trivial(build: Build, rounds: int) -> list[Round]:
-    def seconds(tool: str) -> float:
-        command = build.under(tool, [str(build.prefix / "lib/gpuprof/samples/cooperative")])
-        with tempfile.TemporaryDirectory() as folder:
-            start = time.monotonic()
-            subprocess.run(command, cwd=folder, capture_output=True, check=True)
-            return time.monotonic() - start
-
-    tools = [BARE, FLOOR, TRACING]
-    return [{tool: seconds(tool) for tool in shuffled(tools)} for _ in range(rounds)]
+        session = take_turns(workers, workload, rounds)
+        for tool in workers.keys() & {TRACING, DEFAULT}:
+            workers[tool].finish()
+        return session
 
 
 def print_costs(results: Results) -> None:
     tools = [FLOOR, HOOKED_FLOOR, TRACING, DEFAULT, TORCH_PROFILER, PROTON]
     rows = []
-    for workload in (w for w in [*NATIVE, *TORCH, TRIVIAL] if w.name in results):
+    for workload in (w for w in NATIVE + TORCH if w.name in results):
         sessions, scale = results[workload.name], workload.scale
         costs = [
             str(estimate(sessions, added(tool, BARE, scale))) if tool in sessions[0][0] else ""
@@ -115,13 +114,15 @@ def targets(results: Results) -> list[list[str]]:
     rows = []
     for workload in (w for w in NATIVE + TORCH if w.name in results):
         sessions = results[workload.name]
-        ours = added(DEFAULT if DEFAULT in sessions[0][0] else TRACING, BARE)
+        ours = DEFAULT if DEFAULT in sessions[0][0] else TRACING
         for tool, limit in workload.limits.items():
             if tool in sessions[0][0]:
-                theirs = median_of(BARE) if tool == BARE else added(tool, BARE)
+                # A median would hide any counting that resumes.
+                ratio = (
+                    mean_slowdown(ours, BARE)
+                    if tool == BARE
+                    else quotient(added(ours, BARE), added(tool, BARE))
+                )
                 what = f"{workload.title.rpartition(',')[0]}: time added, over {tool}'s"
-                rows.append(target_row(what, estimate(sessions, quotient(ours, theirs)), limit))
-    if TRIVIAL.name in results:
-        cost = estimate(results[TRIVIAL.name], added(TRACING, BARE, TRIVIAL.scale))
-        rows.append(target_row("Trivial program: ms added", cost, 150))
+                rows.append(target_row(what, estimate(sessions, ratio), limit))
     return rows

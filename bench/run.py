@@ -10,16 +10,13 @@ from pathlib import Path
 import answers
 import breakdown
 import commands
+import modes
 import overhead
-from figures import print_table, print_targets
+from figures import print_targets
 from workers import BARE, DEFAULT, FLOOR, HOOKED_FLOOR, PROTON, TORCH_PROFILER, TRACING, Build
 
-ANSWERS = {
-    "counters": answers.measure_counters,
-    "exit": answers.measure_exit,
-    "long": answers.measure_long_run,
-}
-GPU_PARTS = ["native", "torch", "trivial", "breakdown", *ANSWERS]
+ANSWERS = {"exit": answers.measure_exit, "long": answers.measure_long_run}
+GPU_PARTS = ["native", "torch", "trivial", "modes", "breakdown", *ANSWERS]
 COMMAND_PARTS = [*commands.CAPTURES, "ranks"]
 
 
@@ -37,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--prefix", type=folder, default="build", help="a build or install tree")
     add("--programs", type=folder, help="the built benchmark programs (PREFIX/bench)")
     add("--rounds", type=int, default=12, help="turns that each tool takes in a session")
-    add("--sessions", type=int, default=3, help="sets of processes for each workload")
+    add("--sessions", type=int, default=3, help="sets of processes, or runs, for each workload")
     add(
         "--workload",
         action="append",
@@ -49,7 +46,7 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="only the storms and one PyTorch step, against the floor",
     )
-    add("--raw", type=Path, help="write every timing to this JSON file")
+    add("--raw", type=Path, help="write the rounds of native and torch to this JSON file")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {*GPU_PARTS, *COMMAND_PARTS}:
         parser.error(f"no such part: {' '.join(unknown)}")
@@ -65,8 +62,6 @@ def open_gpu() -> bool:
 
 
 def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> overhead.Results:
-    if part == "trivial":
-        return {part: [overhead.measure_trivial(build, arguments.rounds)]}
     native, tools = part == "native", [BARE, FLOOR, HOOKED_FLOOR, TRACING]
     command, workloads = (
         (build.native, overhead.NATIVE) if native else (build.torch, overhead.TORCH)
@@ -105,12 +100,17 @@ def main() -> int:
         gpu_parts = []
 
     results: overhead.Results = {}
-    facts: answers.Facts = {}
+    targets: list[list[str]] = []
     status = 0
     for part in gpu_parts:
         try:
             if part in ANSWERS:
-                facts |= ANSWERS[part](build)
+                runs = [ANSWERS[part](build) for _ in range(arguments.sessions)]
+                targets += answers.print_facts(runs)
+            elif part == "trivial":
+                targets += modes.measure_trivial(build, arguments.rounds)
+            elif part == "modes":
+                modes.print_modes(build, arguments.sessions)
             elif part == "breakdown":
                 print_breakdowns(build, arguments.rounds)
             else:
@@ -119,14 +119,10 @@ def main() -> int:
             print(f"{part}: {error}", file=sys.stderr)
             status = 1
         if arguments.raw:
-            arguments.raw.write_text(json.dumps({"rounds": results, "facts": facts}))
+            arguments.raw.write_text(json.dumps(results))
 
     overhead.print_costs(results)
-    if facts:
-        print_table(["What", "Measured"], [[key, f"{value:.6g}"] for key, value in facts.items()])
-    print_targets(
-        overhead.targets(results) + answers.targets(facts) + commands.measure(build, parts)
-    )
+    print_targets(overhead.targets(results) + targets + commands.measure(build, parts))
     return status
 
 

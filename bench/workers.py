@@ -7,12 +7,13 @@ does that much work and prints the seconds taken. It exits at the end of its inp
 import os
 import select
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,8 @@ HOOKED_FLOOR = "full floor"
 TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
 
 BACKGROUND_CORES = 3
+IS_WHOLE = """
+    SELECT count(*) = 2 FROM capture WHERE (key, value) IN (VALUES ('complete', 1), ('lost_records', 0))"""
 
 
 @dataclass
@@ -40,8 +43,11 @@ class Build:
     def torch(self) -> list[str]:
         return [sys.executable, str(Path(__file__).resolve().with_name("torch_workloads.py"))]
 
+    def sample(self, name: str) -> list[str]:
+        return [str(self.prefix / "lib/gpuprof/samples" / name)]
+
     def under(self, tool: str, command: list[str]) -> list[str]:
-        if tool in (TRACING, DEFAULT):
+        if tool.startswith(DEFAULT):
             return [self.gpuprof, "run", *tool.split()[1:], "--force", "-o", "run.db", *command]
         if tool == HOOKED_FLOOR:
             return ["env", "FLOOR_CALLBACKS=1", *self.under(FLOOR, command)]
@@ -80,15 +86,16 @@ class Worker:
         assert self.process.stdin and self.process.stdout
         self.input, self.output = self.process.stdin, self.process.stdout
 
+    def failure(self) -> RuntimeError:
+        return RuntimeError(f"{self.tool} failed: {(self.folder / 'stderr').read_text()[-2000:]}")
+
     def ask(self, workload: str, count: int) -> None:
         print(workload, count, file=self.input, flush=True)
 
     def answer(self) -> float:
         line = self.output.readline()
         if not line:
-            raise RuntimeError(
-                f"{self.tool} failed: {(self.folder / 'stderr').read_text()[-2000:]}"
-            )
+            raise self.failure()
         return float(line)
 
     def run(self, workload: str, count: int) -> float:
@@ -108,17 +115,22 @@ class Worker:
         pin(self.pid, cores[:count], cores[count : count + BACKGROUND_CORES] or cores)
 
     def finish(self) -> float:
-        """Ends the program. Returns the seconds from its exit until gpuprof's."""
+        """Ends the program. Returns the seconds from its exit until gpuprof's, if nothing was lost."""
         program = os.pidfd_open(self.pid)
         self.input.close()
         select.select([program], [], [])
         exited = time.monotonic()
         os.close(program)
         if self.process.wait():
-            raise RuntimeError(
-                f"{self.tool} failed: {(self.folder / 'stderr').read_text()[-2000:]}"
-            )
-        return time.monotonic() - exited
+            raise self.failure()
+        seconds = time.monotonic() - exited
+        if not self.query(IS_WHOLE):
+            raise self.failure()
+        return seconds
+
+    def query(self, sql: str) -> float:
+        with closing(sqlite3.connect(self.folder / "run.db")) as database:
+            return float(database.execute(sql).fetchone()[0])
 
     def kill(self) -> None:
         if self.process.poll() is None:
