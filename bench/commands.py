@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from figures import print_table, target_row
+from figures import print_table, spread, target_row
 from workers import Build
 
 # The arguments of spoolgen for the largest size of each kind of capture.
@@ -21,6 +21,7 @@ CAPTURES = {
 }
 DIVISORS = (100, 10, 1)
 RANKS = 256
+COLLECTOR_RUNS = 7
 SMALL_MEGABYTES = 25
 QUERY = "SELECT name, sum(duration_ns) FROM kernels GROUP BY name"
 RULES = "[run]\npeak_memory_bytes.max = 1000 GiB\n[kernel *]\ntime.tolerance = 3%\n"
@@ -44,7 +45,6 @@ COMMANDS = {
     },
     "merge": "merge -o out.db a.db b.db",
 }
-INGEST = "(the collector alone)"
 QUICK_COMMANDS = ("report", "gate", "diff", "baseline")
 
 
@@ -82,6 +82,10 @@ def make_capture(build: Build, folder: Path, name: str, settings: dict[str, int]
     return name
 
 
+def time_collector(build: Build, folder: Path) -> Cost:
+    return cost_of([str(build.programs / "ingest"), "spool", "out.db"], folder)
+
+
 def time_commands(build: Build, settings: dict[str, int]) -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -89,8 +93,7 @@ def time_commands(build: Build, settings: dict[str, int]) -> dict[str, Cost]:
         make_capture(build, folder, "slow.db", {**settings, "rank": 0, "slowdown": 30})
         (folder / "rules.ini").write_text(RULES)
         write_spool(build, folder, {**settings, "rank": 0})
-        ingest = cost_of([str(build.programs / "ingest"), "spool", "out.db"], folder)
-        return {INGEST: ingest} | {
+        return {"(the collector alone)": time_collector(build, folder)} | {
             name: cost_of([build.gpuprof, *shlex.split(words)], folder)
             for name, words in COMMANDS.items()
         }
@@ -106,9 +109,17 @@ def time_ranks(build: Build, count: int) -> Cost:
         return cost_of([build.gpuprof, "merge", "-o", "out.db", *ranks], folder)
 
 
+def collector_target(build: Build) -> list[str]:
+    settings = CAPTURES["launches"]
+    with tempfile.TemporaryDirectory() as scratch:
+        write_spool(build, Path(scratch), settings)
+        costs = [time_collector(build, Path(scratch)) for _ in range(COLLECTOR_RUNS)]
+    rates = [settings["launches"] / cost.seconds / 1e6 for cost in costs]
+    return target_row("Collector: million launches a second", spread(rates), 2, at_least=True)
+
+
 def launch_targets(costs: dict[str, Cost]) -> list[list[str]]:
-    rate = CAPTURES["launches"]["launches"] / costs[INGEST].seconds / 1e6
-    rows = [target_row("Collector: million launches a second", rate, 2, True)]
+    rows = []
     for command in QUICK_COMMANDS:
         forms = [cost for name, cost in costs.items() if name.split()[0] == command]
         what = f"{command} on 10 million launches, worst format"
@@ -126,7 +137,7 @@ def measure(build: Build, kinds: list[str]) -> list[list[str]]:
         header = ["Command", *(f"{size[kind]:,} {kind}" for size in sizes)]
         print_table(header, [[name, *(str(cost[name]) for cost in costs)] for name in costs[0]])
         if kind == "launches":
-            targets = launch_targets(costs[-1])
+            targets = [collector_target(build), *launch_targets(costs[-1])]
     if "ranks" in kinds:
         counts = (RANKS // 64, RANKS // 8, RANKS)
         row = ["merge", *(str(time_ranks(build, count)) for count in counts)]
