@@ -60,7 +60,8 @@ static bool polls_for_itself(const char *name) {
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(name, prefixes[i]))
             return true;
-    return strstr(name, "_xmma_") || strstr(name, "fmha_cutlass");
+    return strstr(name, "_xmma_") || strstr(name, "fmha_cutlass") ||
+           strstr(name, "gemm_largek_lds");
 }
 
 static void poller_found(const char *name, enum polling polling) {

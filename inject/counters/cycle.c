@@ -193,7 +193,8 @@ static struct error *count(const struct attempt *attempt, struct target *target)
     int64_t cost_ns = patched ? PATCH_NS + PATCHED_SLOWDOWN * variant->duration_ns : RANGE_NS;
     if (!cycle.pass_is_open)
         cost_ns += profiler_start_cost_ns(cycle.context, cycle.stage);
-    if (!budget_allows(cost_ns, patched ? variant_share(variant) : 1)) {
+    /* Whatever its share: one more target costs a few milliseconds, and another cycle a second. */
+    if (!budget_allows(cost_ns, 1)) {
         variant->kernel->refusal = SKIP_BUDGET;
         target->misses = MAX_MISSES;
         return NULL;

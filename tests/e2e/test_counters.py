@@ -222,9 +222,12 @@ class Safety(Counted):
     def test_grid_barriers_and_libraries_poll_only_for_themselves(self):
         capture = self.profile(
             "launch grid_barrier how=cooperative; launch own_barrier;"
-            "launch polling how=cooperative; launch _ZN3cub7pollingEPi; sync"
+            "launch polling how=cooperative; launch _ZN3cub7pollingEPi;"
+            "launch sgemm_largek_lds64_polling; sync"
         )
-        self.assertEqual(self.measured(capture), {"grid_barrier", "cub::polling"})
+        self.assertEqual(
+            self.measured(capture), {"grid_barrier", "cub::polling", "sgemm_largek_lds64_polling"}
+        )
 
     def test_so_do_a_kernel_and_the_host(self):
         for kind in "pinned", "registered", "managed", "pageable":
@@ -313,6 +316,11 @@ class Budget(Counted):
             DOUBLE_PASS_US=25_000,
         )
         self.assertIn("heavy", self.measured(capture))
+
+    def test_a_cycle_finishes_its_light_kernels_with_the_end_of_the_budget(self):
+        script = "alloc p kind=pinned;" + loop("launch heavy us=2000; launch light us=2", 60)
+        capture = self.profile(script, "--counter-budget", "3", DOUBLE_PASS_US=560_000)
+        self.assertEqual(set(self.metric(capture, "flops_fp32")), {"heavy", "light"})
 
 
 class Choice(Counted):

@@ -57,7 +57,7 @@ class Counted(TorchTest):
               HAVING max(metric = 'achieved_occupancy_pct') AND max(metric LIKE '%_efficiency_pct')
                 AND max(metric = 'arithmetic_intensity'))
             SELECT 100 * total(duration_ns * (shape_id IN covered)) / total(duration_ns) FROM kernels"""
-        self.between("% of GPU time with all three reports", run.value(sql), 90, 100)
+        self.between("% of GPU time with all three reports", run.value(sql), 95, 100)
         spent = run.value("SELECT total(duration_ns) FROM spans WHERE kind = 'profiler_counting'")
         self.between("seconds counting", spent / 1e9, 0, 5 + 0.05 * run.facts["seconds"])
 
