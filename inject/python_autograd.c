@@ -45,29 +45,41 @@ bool python_autograd_is_stale(const struct python_waiter *waiter) {
     return waiter->task == NO_TASK || waiter->task != current_task();
 }
 
-static bool is_in_autograd(const struct python_layout *layout, const struct python_frame *frame,
-                           const char *const *functions) {
+static enum python_role role_at(const struct python_location *location) {
+    const char *function = location->function;
+    if (!strstr(location->file, AUTOGRAD_PACKAGE))
+        return PYTHON_OTHER;
+    if (!strcmp(function, "_engine_run_backward") || !strcmp(function, "backward") ||
+        !strcmp(function, "grad"))
+        return PYTHON_WAITS;
+    return !strcmp(function, "apply") ? PYTHON_RUNS_A_NODE : PYTHON_OTHER;
+}
+
+/* Threads stand at the same frames in each pass, and describing one takes ten system calls. */
+static enum python_role role_of(struct python_waiter *waiter, const struct python_layout *layout,
+                                const struct python_frame *frame) {
+    struct python_known_role *known = waiter->roles;
+    for (; known < waiter->roles + COUNT_OF(waiter->roles); known++)
+        if (memcmp(&known->frame, frame, sizeof *frame) == 0)
+            return known->role;
     struct python_location location;
-    if (!python_describe(layout, PYTHON_FOREIGN, frame, &location) ||
-        !strstr(location.file, AUTOGRAD_PACKAGE))
-        return false;
-    while (*functions && strcmp(*functions, location.function) != 0)
-        functions++;
-    return *functions;
+    if (!python_describe(layout, PYTHON_FOREIGN, frame, &location))
+        return PYTHON_OTHER;
+    known = &waiter->roles[waiter->roles_learned++ % COUNT_OF(waiter->roles)];
+    *known = (struct python_known_role){*frame, role_at(&location)};
+    return known->role;
 }
 
 /* Returns 0 unless the thread waits for a backward pass of the program's. */
-static size_t read_waiting_frames(const struct python_layout *layout, uintptr_t thread,
-                                  struct python_frame *frames) {
-    static const char *const waits[] = {"_engine_run_backward", "backward", "grad", NULL};
-    static const char *const runs_a_node[] = {"apply", NULL};
+static size_t read_waiting_frames(struct python_waiter *waiter, const struct python_layout *layout,
+                                  uintptr_t thread, struct python_frame *frames) {
     uintptr_t link = PYTHON_READ(PYTHON_FOREIGN, uintptr_t, thread + layout->thread_frame);
     if (!python_walk(layout, PYTHON_FOREIGN, link, frames, 1) ||
-        !is_in_autograd(layout, &frames[0], waits))
+        role_of(waiter, layout, &frames[0]) != PYTHON_WAITS)
         return 0;
     size_t count = python_walk(layout, PYTHON_FOREIGN, link, frames, PYTHON_WAITER_FRAMES);
     /* Checkpointing makes autograd's own threads wait, in a pass nested in the program's. */
-    return count && !is_in_autograd(layout, &frames[count - 1], runs_a_node) ? count : 0;
+    return count && role_of(waiter, layout, &frames[count - 1]) != PYTHON_RUNS_A_NODE ? count : 0;
 }
 
 void python_autograd_find(struct python_waiter *waiter, const struct python_layout *layout,
@@ -79,7 +91,7 @@ void python_autograd_find(struct python_waiter *waiter, const struct python_layo
     for (size_t seen = 0; thread && seen < MAX_THREAD_STATES;
          seen++, thread = PYTHON_READ(PYTHON_FOREIGN, uintptr_t, thread + layout->thread_next)) {
         struct python_frame frames[PYTHON_WAITER_FRAMES];
-        size_t count = read_waiting_frames(layout, thread, frames);
+        size_t count = read_waiting_frames(waiter, layout, thread, frames);
         if (!count)
             continue;
         if (!waiter->count) {

@@ -5,11 +5,20 @@
 
 enum { PYTHON_WAITER_FRAMES = 96 };
 
+enum python_role { PYTHON_OTHER, PYTHON_WAITS, PYTHON_RUNS_A_NODE };
+
+struct python_known_role {
+    struct python_frame frame;
+    enum python_role role;
+};
+
 struct python_waiter {
     int task;           /* The backward pass that this describes, or -1. */
     uint64_t thread_id; /* The interpreter's number for the thread; 0 if it is not known. */
     size_t count;
     struct python_frame frames[PYTHON_WAITER_FRAMES];
+    struct python_known_role roles[16]; /* The oldest makes room. */
+    size_t roles_learned;
 };
 
 /* Looks for PyTorch in the process. Takes the dynamic loader's lock. */
