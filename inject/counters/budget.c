@@ -6,7 +6,6 @@
 
 static const int64_t DEFAULT_NS = 5 * NS_PER_S, SHORTEST_SPAN_NS = 20 * NS_PER_US;
 enum { DEFAULT_PERCENT = 5 };
-static const double MOST = 0.78;
 
 static int64_t spent_ns, begin_ns;
 
@@ -33,20 +32,13 @@ bool budget_applies(void) {
     return settings.counters != COUNTERS_ALL && !settings.like;
 }
 
-static int64_t first_limit_ns(void) {
-    return settings.budget_ns < 0 ? DEFAULT_NS : settings.budget_ns;
-}
-
 bool budget_allows(int64_t cost_ns, double share) {
     if (!budget_applies())
         return true;
-    int64_t limit_ns = first_limit_ns();
-    if (settings.budget_ns < 0)
-        limit_ns += (clock_now_ns() - settings.process_start_ns - spent_ns) / 100 * DEFAULT_PERCENT;
-    double usable = share >= 0.02 ? 1 : share >= 0.003 ? MOST : 0.55;
+    int64_t limit_ns = settings.budget_ns;
+    if (limit_ns < 0)
+        limit_ns = DEFAULT_NS +
+                   (clock_now_ns() - settings.process_start_ns - spent_ns) / 100 * DEFAULT_PERCENT;
+    double usable = share >= 0.02 ? 1 : share >= 0.003 ? 0.78 : 0.55;
     return budget_spent_ns() + cost_ns <= limit_ns * usable;
-}
-
-bool budget_has_to_spare(int64_t cost_ns) {
-    return !budget_applies() || budget_spent_ns() + cost_ns <= first_limit_ns() * MOST;
 }

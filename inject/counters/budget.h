@@ -15,8 +15,6 @@ int64_t budget_spent_ns(void);
 /* Whether something of this cost is worth doing for kernels that hold `share`, from 0 to 1, of the
  * GPU time so far. The end of the budget is kept for the larger shares. */
 bool budget_allows(int64_t cost_ns, double share);
-/* The same for something of little worth, which the budget does not grow for. */
-bool budget_has_to_spare(int64_t cost_ns);
 
 /* False under `--counters all` and `--like`. */
 bool budget_applies(void);

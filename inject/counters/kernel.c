@@ -111,28 +111,23 @@ static bool is_wanted(const struct variant *variant) {
     return !variant->settled && matters(variant);
 }
 
-static bool has_measured_neighbour(const struct variant *variant, int parts) {
+/* The same work drifts by a tenth, for one just after the GPU has been idle. That is too far to mix
+ * passes, and too near to be worth a second measurement. */
+static bool has_measured_neighbour(const struct variant *variant) {
     const struct kernel *kernel = variant->kernel;
     for (const struct variant *other = kernel->variants;
          other < kernel->variants + kernel->variant_count; other++)
         if (other->complete && other->measurement &&
-            durations_within(other->duration_ns, variant->duration_ns, parts))
+            durations_within(other->duration_ns, variant->duration_ns, 7))
             return true;
     return false;
 }
 
-bool variant_is_near_a_measured_one(const struct variant *variant) {
-    LOCK(&lock);
-    return has_measured_neighbour(variant, 3);
-}
-
-/* The same work drifts by a tenth, for one just after the GPU has been idle. That is too far to mix
- * passes, and too near to be worth a second measurement. */
 static void review(struct kernel *kernel) {
     bool wanted = false;
     for (struct variant *variant = kernel->variants;
          variant < kernel->variants + kernel->variant_count; variant++) {
-        if (is_wanted(variant) && !variant->measurement && has_measured_neighbour(variant, 7))
+        if (is_wanted(variant) && !variant->measurement && has_measured_neighbour(variant))
             variant->complete = variant->settled = true;
         wanted |= is_wanted(variant);
     }

@@ -83,8 +83,6 @@ struct measurement *variant_measurement(struct variant *variant);
 bool variant_share_measurement(struct variant *variant, int64_t duration_ns, double instructions);
 /* Call after its measurement has grown, or with `give_up` to stop trying. */
 void variant_review(struct variant *variant, bool give_up);
-/* Within a third, which a clock that sags under load can explain. */
-bool variant_is_near_a_measured_one(const struct variant *variant);
 /* Of all GPU time so far. */
 double variant_share(const struct variant *variant);
 

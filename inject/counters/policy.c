@@ -114,13 +114,6 @@ static struct error *later_launch(const struct attempt *attempt) {
     double share = variant_share(attempt->variant);
     if (!kernels_are_settled() && budget_applies())
         return NULL;
-    /* A steady loop would otherwise be stopped again and again, to count the same work. */
-    if (!budget_has_to_spare(cycle_cost_ns(attempt)) &&
-        variant_is_near_a_measured_one(attempt->variant)) {
-        attempt->kernel->refusal = SKIP_BUDGET;
-        variant_review(attempt->variant, true);
-        return NULL;
-    }
     if (!affords(attempt, 0, share))
         return NULL;
     /* A cycle costs as much as a few replays, however many kernels it counts. */

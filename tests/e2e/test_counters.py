@@ -322,19 +322,6 @@ class Budget(Counted):
         capture = self.profile(script, "--counter-budget", "3", DOUBLE_PASS_US=560_000)
         self.assertEqual(set(self.metric(capture, "flops_fp32")), {"heavy", "light"})
 
-    def test_its_end_goes_to_other_work_but_not_to_a_drift_in_duration(self):
-        for later_us, pass_us, measurements in (
-            (1300, 200, 2),
-            (1300, 480_000, 1),
-            (3000, 480_000, 2),
-        ):
-            script = loop("launch k us=1000", 40) + loop(f"launch k us={later_us}", 200)
-            options = ["--counter-budget", "3"]
-            capture = self.profile(
-                f"alloc p kind=pinned; {script}", *options, DOUBLE_PASS_US=pass_us
-            )
-            self.assertEqual(capture.value("SELECT count(*) FROM measurements"), measurements)
-
 
 class Choice(Counted):
     def test_off(self):
