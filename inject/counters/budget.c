@@ -39,6 +39,6 @@ bool budget_allows(int64_t cost_ns, double share) {
     if (limit_ns < 0)
         limit_ns = DEFAULT_NS +
                    (clock_now_ns() - settings.process_start_ns - spent_ns) / 100 * DEFAULT_PERCENT;
-    double usable = share >= 0.02 ? 1 : share >= 0.003 ? 0.78 : 0.55;
+    double usable = share >= BUDGET_HEAVY_SHARE ? 1 : share >= 0.003 ? 0.78 : 0.55;
     return budget_spent_ns() + cost_ns <= limit_ns * usable;
 }

@@ -12,6 +12,9 @@ void budget_forgive(int64_t time_ns);
 
 int64_t budget_spent_ns(void);
 
+/* Kernels with this share of the GPU time may use the whole budget. */
+#define BUDGET_HEAVY_SHARE 0.02
+
 /* Whether something of this cost is worth doing for kernels that hold `share`, from 0 to 1, of the
  * GPU time so far. The end of the budget is kept for the larger shares. */
 bool budget_allows(int64_t cost_ns, double share);

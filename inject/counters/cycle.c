@@ -1,5 +1,7 @@
 #include "inject/counters/cycle.h"
 
+#include <sys/param.h>
+
 #include "common/clock.h"
 #include "inject/activity.h"
 #include "inject/contexts.h"
@@ -187,13 +189,24 @@ static struct error *enter_patched(const struct attempt *attempt) {
     return NULL;
 }
 
+/* Targets come in the order of their launches, so each leaves enough for the heavier ones that are
+ * still owed. With that, even the lightest is worth finishing now: another cycle costs far more. */
+static int64_t patching_cost_ns(const struct target *first) {
+    double least_share = MAX(BUDGET_HEAVY_SHARE, variant_share(first->variant));
+    int64_t cost_ns = 0;
+    TARGET_FOREACH (target)
+        if (target == first || (is_owed(target) && !target->stayed_away &&
+                                variant_share(target->variant) > least_share))
+            cost_ns += PATCH_NS + PATCHED_SLOWDOWN * target->variant->duration_ns;
+    return cost_ns;
+}
+
 static struct error *count(const struct attempt *attempt, struct target *target) {
     struct variant *variant = target->variant;
     bool patched = cycle.stage == SESSION_PATCHED;
-    int64_t cost_ns = patched ? PATCH_NS + PATCHED_SLOWDOWN * variant->duration_ns : RANGE_NS;
+    int64_t cost_ns = patched ? patching_cost_ns(target) : RANGE_NS;
     if (!cycle.pass_is_open)
         cost_ns += profiler_start_cost_ns(cycle.context, cycle.stage);
-    /* Whatever its share: one more target costs a few milliseconds, and another cycle a second. */
     if (!budget_allows(cost_ns, 1)) {
         variant->kernel->refusal = SKIP_BUDGET;
         target->misses = MAX_MISSES;

@@ -322,6 +322,17 @@ class Budget(Counted):
         capture = self.profile(script, "--counter-budget", "3", DOUBLE_PASS_US=560_000)
         self.assertEqual(set(self.metric(capture, "flops_fp32")), {"heavy", "light"})
 
+    def test_light_kernels_leave_enough_for_heavy_ones_that_come_after_them(self):
+        body = "".join(
+            f"launch heavy{h} us=1000;" + "".join(f"launch light{h}_{i} us=2;" for i in range(10))
+            for h in range(4)
+        )
+        script = "alloc p kind=pinned;" + loop(body, 60)
+        capture = self.profile(script, "--counter-budget", "1.8", DOUBLE_PASS_US=50_000)
+        patched = set(self.metric(capture, "flops_fp32"))
+        self.assertLessEqual({f"heavy{h}" for h in range(4)}, patched)
+        self.assertLess(len(patched), 44)
+
 
 class Choice(Counted):
     def test_off(self):
