@@ -54,6 +54,14 @@ static void keep_furthest(struct change *furthest, struct change change,
     furthest->missing = missing;
 }
 
+/* Its longer launches may break a limit that the counted ones keep. */
+static bool is_mostly_uncounted(const struct profile_shape *shape) {
+    double counted_ns = 0;
+    VEC_FOREACH (measurement, &shape->measurements)
+        counted_ns += measurement->launches * measurement->duration_ns;
+    return shape->skip_reason && counted_ns < shape->total_time.value / 2;
+}
+
 static void limit_shape(const struct shape_pair *shapes, const struct rule *rule,
                         struct change *furthest) {
     const struct reading none = {0};
@@ -64,7 +72,7 @@ static void limit_shape(const struct shape_pair *shapes, const struct rule *rule
         struct reading after = *profile_shape_reading(shape, rule->measure);
         return keep_furthest(furthest, limit_change(before, after, rule, NULL), shape, rule);
     }
-    if (!shape->measurements.count)
+    if (!shape->measurements.count || is_mostly_uncounted(shape))
         keep_furthest(furthest, limit_change(none, none, rule, shape->skip_reason), shape, rule);
     int metric = rule->measure - MEASURE_FIRST_METRIC;
     VEC_FOREACH (now, &shape->measurements) {

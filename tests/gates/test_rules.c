@@ -102,6 +102,16 @@ static void what_cannot_be_judged_does_not_pass(void **state) {
     EXPECT_GATE(run, NULL, "; nothing\n", 2, "no rule");
 }
 
+static void a_limit_needs_counters_for_most_of_a_shape_s_time(void **state) {
+    (void)state;
+    const char *run = MAKE_RUN("run.db", .sql = "UPDATE shapes SET skip_reason = 'out of budget';"
+                                                "UPDATE measurements SET duration_ns = 10000");
+    EXPECT_GATE(run, NULL, "[kernel copy]\ndram_bytes.max = 2 GB", 2, "out of budget");
+    EXPECT_GATE(run, NULL, "[kernel copy]\ndram_bytes.max = 1 MB", 1);
+    run = MAKE_RUN("whole.db", .sql = "UPDATE shapes SET skip_reason = 'out of budget'");
+    EXPECT_GATE(run, NULL, "[kernel copy]\ndram_bytes.max = 2 GB", 0);
+}
+
 static void tolerances_replace_the_defaults(void **state) {
     (void)state;
     const char *base = MAKE_RUN("base.db"), *slow = MAKE_RUN("slow.db", .copy_ns = 110000);
@@ -154,6 +164,7 @@ int main(void) {
         cmocka_unit_test(keeps_long_patterns_whole),
         cmocka_unit_test(limits_hold_for_runs_kernels_and_ranges),
         cmocka_unit_test(what_cannot_be_judged_does_not_pass),
+        cmocka_unit_test(a_limit_needs_counters_for_most_of_a_shape_s_time),
         cmocka_unit_test(tolerances_replace_the_defaults),
         cmocka_unit_test(a_range_s_failure_names_what_is_inside),
         cmocka_unit_test(files_as_people_save_them),
