@@ -19,7 +19,7 @@ static struct roofline_place roofline_place(const struct profile_kernel *kernel)
         VEC_FOREACH (measurement, &kernel->shapes.items[i].measurements) {
             struct roofline_place place = {metric_value(measurement, METRIC_INTENSITY),
                                            metric_value(measurement, METRIC_FLOP_RATE)};
-            double ns = measurement->launches * measurement->duration_ns;
+            double ns = profile_measurement_ns(measurement);
             if (place.intensity > 0 && place.flop_rate > 0 && ns > most_ns) {
                 best = place;
                 most_ns = ns;
@@ -36,7 +36,7 @@ static double covered_ns(const struct kernel_pair *pair) {
         double ns = 0;
         VEC_FOREACH (measurement, &shapes->after->measurements)
             if (shape_pair_partner(shapes, measurement))
-                ns += measurement->launches * measurement->duration_ns;
+                ns += profile_measurement_ns(measurement);
         total_ns += fmin(ns, shapes->after->total_time.value);
     }
     return total_ns;

@@ -116,6 +116,11 @@ bool profile_kernel_lacks_times(const struct profile_kernel *kernel);
 /* The worst that any shape has of a measure that shapes keep. */
 struct reading profile_kernel_worst(const struct profile_kernel *kernel, enum measure measure);
 
+/* Of the launches that it stands for. */
+static inline double profile_measurement_ns(const struct profile_measurement *measurement) {
+    return measurement->launches * measurement->duration_ns;
+}
+
 /* Whether both counted the same launches of their shape. */
 bool same_launches(const struct profile_measurement *a, const struct profile_measurement *b);
 /* The measurement of `there` that did the same work as `measurement` of `here`, or NULL. */

@@ -58,7 +58,7 @@ static void keep_furthest(struct change *furthest, struct change change,
 static bool is_mostly_uncounted(const struct profile_shape *shape) {
     double counted_ns = 0;
     VEC_FOREACH (measurement, &shape->measurements)
-        counted_ns += measurement->launches * measurement->duration_ns;
+        counted_ns += profile_measurement_ns(measurement);
     return shape->skip_reason && counted_ns < shape->total_time.value / 2;
 }
 
