@@ -4,8 +4,8 @@ import subprocess
 import tempfile
 import time
 
-from figures import Round, added, estimate, median_of, print_table, target_row
-from overhead import shuffled
+from figures import added, estimate, median_of, print_table, target_row
+from overhead import shuffled_rounds
 from workers import BARE, DEFAULT, TRACING, Build
 
 MS = 1e3
@@ -19,24 +19,20 @@ OPTIONS = [
 DOCTOR = "gpuprof doctor"
 
 
-def take_turns(commands: dict[str, list[str]], folder: str, rounds: int) -> list[Round]:
-    def seconds(command: list[str]) -> float:
-        start = time.monotonic()
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise RuntimeError(f"{' '.join(command)}: {done.stderr[-2000:]}")
-        return time.monotonic() - start
-
-    return [
-        {name: seconds(commands[name]) for name in shuffled(list(commands))} for _ in range(rounds)
-    ]
+def run(command: list[str], folder: str) -> float:
+    """Returns its seconds."""
+    start = time.monotonic()
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(command)}: {done.stderr[-2000:]}")
+    return time.monotonic() - start
 
 
 def measure_trivial(build: Build, rounds: int) -> list[list[str]]:
     """Returns the row of its target."""
     commands = {tool: build.under(tool, build.sample("cooperative")) for tool in (BARE, TRACING)}
     with tempfile.TemporaryDirectory() as folder:
-        session = take_turns(commands, folder, rounds)
+        session = shuffled_rounds(commands, lambda name: run(commands[name], folder), rounds)
     return [
         target_row("Trivial program: ms added", estimate([session], added(TRACING, BARE, MS)), 150)
     ]
@@ -45,10 +41,10 @@ def measure_trivial(build: Build, rounds: int) -> list[list[str]]:
 def print_modes(build: Build, rounds: int) -> None:
     tools = [BARE, TRACING, DEFAULT, *(f"{DEFAULT} {option}" for option in OPTIONS)]
     commands = {tool: build.under(tool, build.sample("strided_copy")) for tool in tools}
-    baseline = [build.gpuprof, "baseline", "run.db", "-o", "baseline.json"]
+    commands[DOCTOR] = [build.gpuprof, "doctor"]
     with tempfile.TemporaryDirectory() as folder:
-        for command in commands[DEFAULT], baseline:
-            take_turns({DEFAULT: command}, folder, 1)
-        session = take_turns(commands | {DOCTOR: [build.gpuprof, "doctor"]}, folder, rounds)
-    rows = [[name, str(estimate([session], median_of(name)))] for name in [*tools, DOCTOR]]
+        run(commands[DEFAULT], folder)
+        run([build.gpuprof, "baseline", "run.db", "-o", "baseline.json"], folder)
+        session = shuffled_rounds(commands, lambda name: run(commands[name], folder), rounds)
+    rows = [[name, str(estimate([session], median_of(name)))] for name in commands]
     print_table(["strided_copy under", "Seconds"], rows)

@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from figures import (
@@ -61,8 +62,12 @@ WARM_ROUNDS = 2
 Results = dict[str, list[list[Round]]]
 
 
-def shuffled(tools: list[str]) -> list[str]:
-    return random.sample(tools, len(tools))
+def shuffled_rounds(
+    tools: Collection[str], turn: Callable[[str], float], rounds: int
+) -> list[Round]:
+    return [
+        {tool: turn(tool) for tool in random.sample(list(tools), len(tools))} for _ in range(rounds)
+    ]
 
 
 def warm_up(workers: dict[str, Worker], workload: Workload) -> None:
@@ -78,10 +83,7 @@ def warm_up(workers: dict[str, Worker], workload: Workload) -> None:
 
 def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> list[Round]:
     name, count = workload.name, workload.count
-    return [
-        {tool: workers[tool].run(name, count) / count for tool in shuffled(list(workers))}
-        for _ in range(rounds)
-    ]
+    return shuffled_rounds(workers, lambda tool: workers[tool].run(name, count) / count, rounds)
 
 
 def measure_session(

@@ -57,7 +57,7 @@ class Build:
 
 
 def is_launcher(pid: int, thread: int, name: str) -> bool:
-    """The threads that launch are the main one, with any that it starts, and autograd's."""
+    """The main thread and autograd's. Those that a workload starts later inherit their cores."""
     return thread == pid or "autograd" in name
 
 
