@@ -16,5 +16,5 @@ void attempt_write_launch(const struct attempt *attempt, const struct counted_la
     untraced_write(attempt->launch, launch->shape, end_ns - launch->duration_ns, end_ns,
                    LAUNCH_COUNTED | LAUNCH_START_ESTIMATED);
     spool_loss(LOSS_ZERO_TIME, !launch->duration_ns);
-    kernel_ran(attempt->kernel, launch->duration_ns);
+    kernel_ran(attempt->kernel, launch->duration_ns, true);
 }

@@ -197,7 +197,7 @@ void counters_kernel_ran(struct kernel *kernel, struct record_kernel *record) {
     if (record->graph)
         return;
     watch_inspect(record);
-    kernel_ran(kernel, record->end_ns - record->start_ns);
+    kernel_ran(kernel, record->end_ns - record->start_ns, record->flags & LAUNCH_COUNTED);
 }
 
 void counters_launch_written(void) {

@@ -17,7 +17,10 @@ enum {
     MAX_TARGETS = RANGE_SESSION_MAX_RANGES - 8,
     MAX_MISSES = 4,
     MAX_CYCLES = 4,
-    MAX_TIMES_WAITED = 2
+    FEW_ABSENT = 4,
+    OUTER_LOOP_FACTOR = 4,
+    MAX_TIMES_WAITED = 2,
+    LAUNCHES_PER_SHAPE = 20 /* In one round of a loop, at a guess. */
 };
 static const int64_t PASSES_NS = 400 * NS_PER_MS, RANGE_NS = 2 * NS_PER_MS,
                      PATCH_NS = 60 * NS_PER_MS;
@@ -43,6 +46,8 @@ static struct cycle {
 } cycle;
 
 static _Atomic uint64_t due_position = UINT64_MAX;
+/* The next cycle waits for a kernel that has come round after this gap, or for this position. */
+static struct { uint64_t gap, position; } postponed;
 
 #define TARGET_FOREACH(target)                                                               \
     for (struct target *target = cycle.targets; target < cycle.targets + cycle.target_count; \
@@ -58,6 +63,10 @@ bool cycle_is_due(uint64_t position) {
 
 bool cycle_awaits_launches(void) {
     return atomic_load_explicit(&due_position, memory_order_relaxed) != UINT64_MAX;
+}
+
+bool cycle_is_premature(const struct attempt *attempt) {
+    return kernels_position() < postponed.position && attempt->kernel->longest_gap < postponed.gap;
 }
 
 int64_t cycle_cost_ns(const struct attempt *attempt) {
@@ -76,7 +85,7 @@ void cycle_begin(const struct attempt *attempt) {
                            .pass_position = kernels_position(),
                            .usual_gap = attempt->kernel->longest_gap};
     struct variant *ranked[MAX_TARGETS];
-    size_t count = settings.like ? 0 : kernels_rank(attempt->kernel->device, ranked, MAX_TARGETS);
+    size_t count = settings.like ? 0 : kernels_rank(attempt->kernel, ranked, MAX_TARGETS);
     for (size_t i = 0; i < count; i++)
         add_target(ranked[i]);
 }
@@ -98,13 +107,17 @@ static bool is_owed(const struct target *target) {
     return !target->done && needs_stage(target);
 }
 
+static bool is_awaited(const struct target *target) {
+    return is_owed(target) && !target->stayed_away;
+}
+
 /* The position after which no target that is still owed this pass can be expected; 0 if none is. */
 static uint64_t awaited_until(void) {
     uint64_t until = 0;
     TARGET_FOREACH (target) {
-        if (!is_owed(target) || target->stayed_away)
+        if (!is_awaited(target))
             continue;
-        uint64_t recurrence = kernel_recurrence(target->variant->kernel) ?: cycle.usual_gap;
+        uint64_t recurrence = kernel_recurrence(target->variant->kernel, cycle.usual_gap);
         uint64_t last = cycle.pass_position + recurrence * (1 + target->misses) + recurrence / 2;
         until = last > until ? last : until;
     }
@@ -130,6 +143,16 @@ static struct error *end_range(void) {
     return profiler_pop();
 }
 
+/* If several stayed away, the cycle took an inner loop for the program's, such as a network's
+ * layers in its first step. */
+static void note_absences(void) {
+    uint64_t absent = 0;
+    TARGET_FOREACH (target)
+        absent += target->stayed_away && !target->variant->settled;
+    postponed.gap = absent > FEW_ABSENT ? OUTER_LOOP_FACTOR * cycle.usual_gap : 0;
+    postponed.position = kernels_position() + absent * LAUNCHES_PER_SHAPE;
+}
+
 struct error *cycle_abandon(bool save) {
     struct error *error = save && cycle.range_is_open ? end_range() : NULL;
     if (!error && save && cycle.pass_is_open)
@@ -138,6 +161,7 @@ struct error *cycle_abandon(bool save) {
     TARGET_FOREACH (target)
         if (target->launch.correlation || target->misses)
             variant_review(target->variant, ++target->variant->cycles >= MAX_CYCLES);
+    note_absences();
     cycle = (struct cycle){0};
     due_position = UINT64_MAX;
     return error;
@@ -195,8 +219,7 @@ static int64_t patching_cost_ns(const struct target *first) {
     double least_share = MAX(BUDGET_HEAVY_SHARE, variant_share(first->variant));
     int64_t cost_ns = 0;
     TARGET_FOREACH (target)
-        if (target == first || (is_owed(target) && !target->stayed_away &&
-                                variant_share(target->variant) > least_share))
+        if (target == first || (is_awaited(target) && variant_share(target->variant) > least_share))
             cost_ns += PATCH_NS + PATCHED_SLOWDOWN * target->variant->duration_ns;
     return cost_ns;
 }
@@ -260,15 +283,15 @@ static void miss(struct target *target) {
     target->misses++;
 }
 
-/* A kernel that usually runs beside others takes another time alone, so a measurement that keeps
- * missing starts from whatever comes. */
+/* A measurement that keeps missing starts from whatever comes. */
 static bool did_the_work(const struct target *target, int64_t duration_ns) {
-    const struct variant *variant = target->variant;
+    struct variant *variant = target->variant;
     int64_t lead_ns = variant->measurement->lead.duration_ns;
+    bool is_usual = durations_agree(variant->duration_ns, duration_ns);
     if (lead_ns)
-        return durations_agree(lead_ns, duration_ns);
-    return !variant->duration_ns || target->misses >= 2 ||
-           durations_agree(variant->duration_ns, duration_ns);
+        return (is_usual ? durations_agree_counted : durations_agree)(lead_ns, duration_ns);
+    return is_usual || !variant->duration_ns ||
+           (target->misses >= 2 && variant_may_take(variant, duration_ns));
 }
 
 static struct error *exit_hardware(const struct attempt *attempt, struct target *target,

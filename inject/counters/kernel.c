@@ -1,6 +1,7 @@
 #include "inject/counters/kernel.h"
 
 #include <strings.h>
+#include <sys/param.h>
 
 #include "inject/counters/plan.h"
 #include "inject/foresight.h"
@@ -11,7 +12,7 @@
 #include "inject/spool.h"
 #include "inject/table.h"
 
-enum { FEW_LAUNCHES = 4, MAX_KERNELS = 50000 };
+enum { FEW_LAUNCHES = 4, LONG_HISTORY = 32, MAX_KERNELS = 50000 };
 
 struct kernel_key {
     uint32_t name;
@@ -77,105 +78,16 @@ uint32_t kernel_launched(struct kernel *kernel) {
     return ordinal;
 }
 
-/* Within one part in `parts`, plus the microsecond or so that counters add to a launch. */
-static bool durations_within(int64_t a_ns, int64_t b_ns, int parts) {
-    return llabs(a_ns - b_ns) <= (a_ns > b_ns ? a_ns : b_ns) / parts + 1500;
-}
-
-bool durations_agree(int64_t a_ns, int64_t b_ns) {
-    return durations_within(a_ns, b_ns, 12);
-}
-
-bool durations_agree_with_replay(int64_t a_ns, int64_t b_ns) {
-    return durations_within(a_ns, b_ns, 5);
-}
-
-static struct variant *nearest(struct kernel *kernel, int64_t duration_ns) {
-    struct variant *best = NULL;
-    for (struct variant *variant = kernel->variants;
-         variant < kernel->variants + kernel->variant_count; variant++)
-        if (!best ||
-            llabs(variant->duration_ns - duration_ns) < llabs(best->duration_ns - duration_ns))
-            best = variant;
-    return best;
-}
-
-/* A duration that came once, or that holds little of the time, is noise or a cold start. */
-static bool matters(const struct variant *variant) {
-    const struct kernel *kernel = variant->kernel;
-    return (variant->launches > 1 && variant->total_ns >= kernel->total_ns / 50) ||
-           kernel->history.count == 1;
-}
-
-static bool is_wanted(const struct variant *variant) {
-    return !variant->settled && matters(variant);
-}
-
-/* The same work drifts by a tenth, for one just after the GPU has been idle. That is too far to mix
- * passes, and too near to be worth a second measurement. */
-static bool has_measured_neighbour(const struct variant *variant) {
-    const struct kernel *kernel = variant->kernel;
-    for (const struct variant *other = kernel->variants;
-         other < kernel->variants + kernel->variant_count; other++)
-        if (other->complete && other->measurement &&
-            durations_within(other->duration_ns, variant->duration_ns, 7))
-            return true;
-    return false;
-}
-
-static void review(struct kernel *kernel) {
-    bool wanted = false;
-    for (struct variant *variant = kernel->variants;
-         variant < kernel->variants + kernel->variant_count; variant++) {
-        if (is_wanted(variant) && !variant->measurement && has_measured_neighbour(variant))
-            variant->complete = variant->settled = true;
-        wanted |= is_wanted(variant);
-    }
-    if (wanted != kernel->wanted)
-        kernel->wanted = wanted;
-}
-
-/* Once all are taken, the variant with the least time makes room, unless it is being measured. */
-static struct variant *new_variant(struct kernel *kernel) {
-    if (kernel->variant_count < KERNEL_MAX_VARIANTS)
-        return &kernel->variants[kernel->variant_count++];
-    struct variant *least = NULL;
-    for (struct variant *variant = kernel->variants;
-         variant < kernel->variants + KERNEL_MAX_VARIANTS; variant++)
-        if (!variant->measurement && !matters(variant) &&
-            (!least || variant->total_ns < least->total_ns))
-            least = variant;
-    if (least) {
-        least->total_ns = least->launches = 0;
-        least->complete = least->settled = false;
-    }
-    return least;
-}
-
-#define ADD(total, amount) atomic_store_explicit(total, *(total) + (amount), memory_order_relaxed)
-
-void kernel_ran(struct kernel *kernel, int64_t duration_ns) {
+void kernel_ran(struct kernel *kernel, int64_t duration_ns, bool counted) {
     LOCK(&lock);
-    struct variant *variant = nearest(kernel, duration_ns);
-    if (!variant)
-        variant = &kernel->variants[kernel->variant_count++];
-    else if (duration_ns && variant->launches == 1 && variant->complete &&
-             durations_agree_with_replay(variant->duration_ns, duration_ns))
-        variant->total_ns = duration_ns; /* A first launch was replayed; this is its usual time. */
-    else if (duration_ns && !durations_agree(variant->duration_ns, duration_ns))
-        variant = new_variant(kernel) ?: variant;
-    variant->kernel = kernel;
+    struct variant *variant = variants_add(kernel, duration_ns);
+    variant->runs_uncounted |= !counted;
     history_add(&kernel->history, (uint8_t)(variant - kernel->variants));
-    if (duration_ns) {
-        ADD(&variant->total_ns, duration_ns);
-        ADD(&total_ns, duration_ns);
-        atomic_store_explicit(&variant->duration_ns, variant->total_ns / ++variant->launches,
-                              memory_order_relaxed);
-        kernel->total_ns += duration_ns;
-        if (duration_ns > kernel->longest_ns && !kernel->times_waited)
-            kernel->longest_ns = duration_ns;
-    }
-    review(kernel);
+    atomic_store_explicit(&total_ns, total_ns + duration_ns, memory_order_relaxed);
+    kernel->total_ns += duration_ns;
+    if (duration_ns > kernel->longest_ns && !kernel->times_waited)
+        kernel->longest_ns = duration_ns;
+    variants_review(kernel);
 }
 
 bool kernel_has_unseen(struct kernel *kernel, uint32_t ordinal) {
@@ -186,8 +98,8 @@ bool kernel_has_unseen(struct kernel *kernel, uint32_t ordinal) {
 bool kernel_is_steady(struct kernel *kernel) {
     LOCK(&lock);
     size_t count = 0;
-    for (size_t i = 0; i < kernel->variant_count; i++)
-        count += matters(&kernel->variants[i]);
+    VARIANT_FOREACH (variant, kernel)
+        count += variant_matters(variant);
     return count <= 1;
 }
 
@@ -200,9 +112,9 @@ int64_t kernel_longest_ns(struct kernel *kernel) {
     return kernel->longest_ns;
 }
 
-uint64_t kernel_recurrence(struct kernel *kernel) {
+uint64_t kernel_recurrence(struct kernel *kernel, uint64_t least_gap) {
     LOCK(&lock);
-    return kernel->longest_gap * (kernel->history.period ?: 1);
+    return MAX(kernel->longest_gap * (kernel->history.period ?: 1), least_gap);
 }
 
 struct variant *kernel_wanted_variant(struct kernel *kernel, uint32_t ordinal) {
@@ -210,13 +122,27 @@ struct variant *kernel_wanted_variant(struct kernel *kernel, uint32_t ordinal) {
     if (!kernel->history.count)
         return NULL;
     struct variant *variant = &kernel->variants[history_predict(&kernel->history, ordinal)];
-    return is_wanted(variant) ? variant : NULL;
+    return variant_is_wanted(variant) ? variant : NULL;
 }
 
 struct variant *kernel_variant_taking(struct kernel *kernel, int64_t duration_ns) {
     LOCK(&lock);
-    struct variant *variant = nearest(kernel, duration_ns);
-    return variant && durations_agree(variant->duration_ns, duration_ns) ? variant : NULL;
+    return variants_find(kernel, duration_ns);
+}
+
+/* A kernel that usually runs beside others takes another time alone. But while the history is too
+ * short to predict by, any sign of other work means that this launch may have been that. */
+bool variant_may_take(struct variant *variant, int64_t duration_ns) {
+    struct kernel *kernel = variant->kernel;
+    LOCK(&lock);
+    const struct variant *taken = variants_find(kernel, duration_ns);
+    bool shows_other_work = false;
+    VARIANT_FOREACH (other, kernel) {
+        bool is_cold_start = other == kernel->variants && other->launches == 1;
+        shows_other_work |=
+            other != variant && !is_cold_start && (other != taken || other->runs_uncounted);
+    }
+    return !shows_other_work || kernel->history.count >= LONG_HISTORY;
 }
 
 struct measurement *variant_measurement(struct variant *variant) {
@@ -227,13 +153,12 @@ struct measurement *variant_measurement(struct variant *variant) {
 bool variant_share_measurement(struct variant *variant, int64_t duration_ns, double instructions) {
     struct kernel *kernel = variant->kernel;
     LOCK(&lock);
-    for (const struct variant *other = kernel->variants;
-         other < kernel->variants + kernel->variant_count; other++) {
-        if (other->complete && other->measurement &&
+    VARIANT_FOREACH (other, kernel) {
+        if (other->measured == MEASURED_FULLY &&
             durations_agree(other->measurement->lead.duration_ns, duration_ns) &&
             other->measurement->values[COUNTER_ISSUED].value == instructions) {
             variant->complete = variant->settled = true;
-            review(kernel);
+            variants_review(kernel);
             return true;
         }
     }
@@ -244,10 +169,14 @@ void variant_review(struct variant *variant, bool give_up) {
     const struct measurement *measurement = variant->measurement;
     LOCK(&lock);
     bool has_hardware = measurement && !measurement_needs_hardware(measurement);
-    variant->complete |= has_hardware && !measurement_needs_patching(measurement);
+    if (has_hardware && !measurement_needs_patching(measurement))
+        variant->measured = MEASURED_FULLY;
+    else if (measurement && measurement->lead.shape)
+        variant->measured = MEASURED_PARTLY;
+    variant->complete |= variant->measured == MEASURED_FULLY;
     variant->settled |=
         variant->complete || give_up || (has_hardware && !kernel_may_block(variant->kernel));
-    review(variant->kernel);
+    variants_review(variant->kernel);
 }
 
 double variant_share(const struct variant *variant) {
@@ -290,17 +219,18 @@ static size_t insert_ranked(struct variant *variant, struct variant **ranked, si
     return count + (count < capacity);
 }
 
-size_t kernels_rank(int device, struct variant **ranked, size_t capacity) {
+size_t kernels_rank(const struct kernel *current, struct variant **ranked, size_t capacity) {
     LOCK(&lock);
     size_t count = 0;
     TABLE_FOREACH (struct kernel, kernel, &kernels) {
-        bool has_stopped =
-            position.count - kernel->position > 2 * (kernel->longest_gap ?: launched_kernels);
-        if (!kernel->wanted || !kernel->chosen_launches || kernel->device != device || has_stopped)
+        uint64_t gap = MAX(kernel->longest_gap ?: launched_kernels, current->longest_gap);
+        bool has_stopped = position.count - kernel->position > 2 * gap;
+        if (!kernel->wanted || !kernel->chosen_launches || kernel->device != current->device ||
+            has_stopped)
             continue;
-        for (size_t i = 0; i < kernel->variant_count; i++)
-            if (is_wanted(&kernel->variants[i]))
-                count = insert_ranked(&kernel->variants[i], ranked, count, capacity);
+        VARIANT_FOREACH (variant, kernel)
+            if (variant_is_wanted(variant))
+                count = insert_ranked(variant, ranked, count, capacity);
     }
     return count;
 }
@@ -309,10 +239,10 @@ static bool is_complete(const struct kernel *kernel) {
     if (kernel->plan)
         return plan_progress(kernel->plan) == PLAN_COMPLETE;
     bool any = false;
-    for (size_t i = 0; i < kernel->variant_count; i++) {
-        if (!kernel->variants[i].complete && matters(&kernel->variants[i]))
+    VARIANT_FOREACH (variant, kernel) {
+        if (!variant->complete && variant_matters(variant))
             return false;
-        any |= kernel->variants[i].complete;
+        any |= variant->complete;
     }
     return any;
 }

@@ -5,24 +5,10 @@
 #include <stdatomic.h>
 
 #include "inject/counters/history.h"
-#include "inject/counters/measurement.h"
+#include "inject/counters/variants.h"
 #include "inject/launch.h"
 
 enum { KERNEL_MAX_VARIANTS = 8, KERNEL_MAX_SHAPES = 8 };
-
-/* The launches of a shape that take about the same time, and so probably do the same work. */
-struct variant {
-    struct kernel *kernel;
-    _Atomic int64_t duration_ns; /* Their mean; 0 if none has been seen. */
-    _Atomic int64_t total_ns;
-    uint32_t launches;
-    atomic_bool settled; /* Measured, or given up. */
-    atomic_bool complete;
-    /* These belong to the holder of the gate. */
-    struct measurement *measurement; /* NULL until the first try. */
-    uint8_t cycles;
-    bool replayed;
-};
 
 struct kernel {
     struct launch_size size;
@@ -57,7 +43,7 @@ void kernel_add_shape(struct kernel *kernel, uint32_t shape);
 /* Notes a launch, and returns its ordinal. */
 uint32_t kernel_launched(struct kernel *kernel);
 /* Notes that a launch has finished. Its duration is 0 if that was lost. */
-void kernel_ran(struct kernel *kernel, int64_t duration_ns);
+void kernel_ran(struct kernel *kernel, int64_t duration_ns, bool counted);
 
 /* Whether some launch has yet to be seen finishing. */
 bool kernel_has_unseen(struct kernel *kernel, uint32_t ordinal);
@@ -66,16 +52,17 @@ bool kernel_is_steady(struct kernel *kernel);
 /* Whether a launch of it may block, as a patched one does. */
 bool kernel_may_block(const struct kernel *kernel);
 int64_t kernel_longest_ns(struct kernel *kernel);
-/* How many launches, of all kernels, may pass before each of its variants has come again. */
-uint64_t kernel_recurrence(struct kernel *kernel);
+/* How many launches, of all kernels, may pass before each of its variants has come again, in a loop
+ * known to be at least `least_gap` long. */
+uint64_t kernel_recurrence(struct kernel *kernel, uint64_t least_gap);
 
 /* The variant that a launch is likely to be, if that wants measuring; else NULL. */
 struct variant *kernel_wanted_variant(struct kernel *kernel, uint32_t ordinal);
 /* The variant with this duration, or NULL. */
 struct variant *kernel_variant_taking(struct kernel *kernel, int64_t duration_ns);
-bool durations_agree(int64_t a_ns, int64_t b_ns);
-/* Looser, since replay runs a kernel on a cold cache. */
-bool durations_agree_with_replay(int64_t a_ns, int64_t b_ns);
+/* Whether a launch that was expected to be this variant, and took this long when it was counted,
+ * can be taken for it all the same. */
+bool variant_may_take(struct variant *variant, int64_t duration_ns);
 
 /* NULL if memory has run out. */
 struct measurement *variant_measurement(struct variant *variant);
@@ -93,7 +80,8 @@ bool kernels_are_settled(void);
 bool kernels_are_all_new(void);
 /* About how long the launches that have not been seen to finish will take. */
 int64_t kernels_outstanding_ns(void);
-/* The variants that want measuring and are still being launched, most GPU time first. */
-size_t kernels_rank(int device, struct variant **ranked, size_t capacity);
+/* The variants that want measuring and are still being launched in the loop of this kernel, most
+ * GPU time first. */
+size_t kernels_rank(const struct kernel *current, struct variant **ranked, size_t capacity);
 /* Writes each shape's reason for lacking counters, where that has changed. */
 void kernels_report(enum skip_reason (*explain)(const struct kernel *kernel));

@@ -112,13 +112,13 @@ static struct error *start_cycle(const struct attempt *attempt) {
 
 static struct error *later_launch(const struct attempt *attempt) {
     double share = variant_share(attempt->variant);
-    if (!kernels_are_settled() && budget_applies())
+    if (budget_applies() && (!kernels_are_settled() || cycle_is_premature(attempt)))
         return NULL;
     if (!affords(attempt, 0, share))
         return NULL;
     /* A cycle costs as much as a few replays, however many kernels it counts. */
     struct variant *ranked[FEW_TO_REPLAY + 1];
-    size_t wanted = kernels_rank(attempt->kernel->device, ranked, COUNT_OF(ranked));
+    size_t wanted = kernels_rank(attempt->kernel, ranked, COUNT_OF(ranked));
     if ((wanted <= FEW_TO_REPLAY || !budget_applies()) &&
         budget_allows(replay_cost_ns(attempt), share) && may_replay(attempt))
         return gets_device(attempt) ? replay_enter(attempt) : NULL;

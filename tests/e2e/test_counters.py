@@ -82,6 +82,42 @@ class Coverage(Counted):
         for _, per_ns in rows:
             self.assertAlmostEqual(per_ns / DRAM_READ_BYTES, 1, delta=0.06)
 
+    def counted_us(self, script):
+        """The durations that have a measurement, in a program that forbids replay."""
+        capture = self.profile(f"alloc p kind=pinned; {script}")
+        return capture.column("SELECT duration_ns / 1000 FROM measurements ORDER BY 1")
+
+    def test_a_gpu_that_lowers_its_clock_is_not_counted_again(self):
+        phases = (loop(f"launch k us={us}", 40) for us in (1000, 1130, 1270, 1420))
+        self.assertEqual(self.counted_us("".join(phases)), [1000])
+
+    def test_a_jump_in_duration_is_and_so_is_growth_beyond_any_clock(self):
+        for steps in (1000, 1300), (1000, 1130, 1270, 1420, 1600):
+            phases = (loop(f"launch k us={us}", 60) for us in steps)
+            self.assertEqual(self.counted_us("".join(phases)), [1000, steps[-1]])
+
+    def test_early_misses_do_not_leave_a_duration_with_the_counters_of_another(self):
+        step = "".join(f"launch k us={us};" for us in (670, 180, 520, 670, 180))
+        self.assertEqual(self.counted_us(loop(step, 60)), [180, 520, 670])
+
+    def test_short_launches_of_one_duration_need_not_all_agree_with_the_first(self):
+        launches = "".join(f"launch k us={us};" for us in (14, 15, 12, 12, 12, 12, 12))
+        capture = self.profile(f"alloc p kind=pinned; {launches} sync")
+        self.assertEqual(self.reasons(capture), {"k": None})
+
+    def test_after_a_cycle_that_took_a_layer_for_the_loop_the_next_waits_for_the_loop(self):
+        def layers(name, kernels, count):
+            body = "".join(f"launch {name}{i} us=30;" for i in range(kernels))
+            return f"repeat n={count}; {body} end;"
+
+        step = layers("forward", 12, 4) + layers("backward", 14, 4) + layers("update", 8, 1)
+        capture = self.profile("alloc p kind=pinned;" + loop(step, 30))
+        self.assertEqual(set(self.reasons(capture).values()), {None})
+        passes = capture.column(
+            "SELECT sum(counted) FROM kernels WHERE name LIKE 'backward%' GROUP BY name"
+        )
+        self.assertEqual(set(passes), {4})
+
     def test_each_device_and_each_context(self):
         capture = self.profile(
             "launch a; sync; device 1; launch b; sync; reset; launch c; sync", DOUBLE_DEVICES=2
