@@ -78,11 +78,17 @@ PYTHON_INLINE uint64_t python_mix(uint64_t mixed, uint64_t word) {
 
 /* From the end back. The last read can reach into the object's header, so it is cut to the text. */
 PYTHON_INLINE uint64_t python_hash_text(enum python_access access, struct python_text text) {
-    enum { MOST_BYTES = 4096 };
-    size_t left = text.bytes < MOST_BYTES ? text.bytes : MOST_BYTES;
+    enum { MOST_BYTES = 4096, WORD = 8, PIECE = sizeof(struct python_copy) / WORD * WORD };
+    struct python_copy copy;
+    size_t left = MIN(text.bytes, MOST_BYTES);
     uint64_t mixed = left;
-    for (; left >= 8; left -= 8)
-        mixed = python_mix(mixed, PYTHON_READ(access, uint64_t, text.start + left - 8));
+    while (left >= WORD) {
+        size_t size = MIN(left / WORD * WORD, PIECE);
+        left -= size;
+        uintptr_t piece = python_view(access, text.start + left, size, &copy);
+        for (; size; size -= WORD)
+            mixed = python_mix(mixed, PYTHON_FIELD(uint64_t, piece, size - WORD));
+    }
     if (!left)
         return mixed;
     return python_mix(mixed,
