@@ -82,11 +82,8 @@ static size_t read_waiting_frames(struct python_waiter *waiter, const struct pyt
     return count && role_of(waiter, layout, &frames[count - 1]) != PYTHON_RUNS_A_NODE ? count : 0;
 }
 
-void python_autograd_find(struct python_waiter *waiter, const struct python_layout *layout,
-                          uintptr_t first) {
-    waiter->task = current_task();
-    waiter->thread_id = 0;
-    waiter->count = 0;
+static void search(struct python_waiter *waiter, const struct python_layout *layout,
+                   uintptr_t first) {
     uintptr_t thread = first;
     for (size_t seen = 0; thread && seen < MAX_THREAD_STATES;
          seen++, thread = PYTHON_READ(PYTHON_FOREIGN, uintptr_t, thread + layout->thread_next)) {
@@ -106,4 +103,14 @@ void python_autograd_find(struct python_waiter *waiter, const struct python_layo
             return;
         }
     }
+}
+
+void python_autograd_find(struct python_waiter *waiter, const struct python_layout *layout,
+                          uintptr_t first) {
+    waiter->task = current_task();
+    waiter->thread_id = 0;
+    waiter->count = 0;
+    python_route_begin(&waiter->route);
+    search(waiter, layout, first);
+    python_route_end();
 }

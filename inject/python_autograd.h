@@ -19,6 +19,7 @@ struct python_waiter {
     struct python_frame frames[PYTHON_WAITER_FRAMES];
     struct python_known_role roles[16]; /* The oldest makes room. */
     size_t roles_learned;
+    struct python_route route;
 };
 
 /* Looks for PyTorch in the process. Takes the dynamic loader's lock. */

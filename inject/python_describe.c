@@ -1,18 +1,6 @@
 /* Turns a frame into a file, a function and a line. It calls nothing in Python, whose own functions
  * for this need the interpreter lock or trust the memory that they read. */
-#include <errno.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include "inject/python_memory.h"
-
-void python_read_foreign(uintptr_t address, void *out, size_t size) {
-    int saved_errno = errno;
-    struct iovec to = {out, size}, from = {(void *)address, size};
-    if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != (ssize_t)size)
-        memset(out, 0, size);
-    errno = saved_errno;
-}
 
 /* Reads a run of bytes a block at a time. Past the end it gives zeros. */
 struct stream {

@@ -9,14 +9,12 @@
 #include <sys/param.h>
 
 #include "inject/python.h"
+#include "inject/python_foreign.h"
 #include "inject/python_layout.h"
 
 #define PYTHON_INLINE static inline __attribute__((always_inline))
 
 enum python_access { PYTHON_OWN, PYTHON_FOREIGN };
-
-/* Fills `out` with zeros if the memory cannot be read. Keeps errno. */
-void python_read_foreign(uintptr_t address, void *out, size_t size);
 
 PYTHON_INLINE void python_read(enum python_access access, uintptr_t address, void *out,
                                size_t size) {

@@ -155,6 +155,21 @@ class Walker(unittest.TestCase):
         third = backward()
         self.assertEqual(third[1], third[2])
 
+    def test_passes_that_repeat_or_change_their_depth_and_lines(self):
+        def descend(turns):
+            if not turns:
+                return backward()
+            if turns[0]:
+                return descend(turns[1:])
+            return descend(turns[1:])
+
+        choose = random.Random(1)
+        for _ in range(40):
+            turns = [choose.random() < 0.5 for _ in range(choose.choice([2, 2, 5, 70]))]
+            for _ in range(choose.randint(1, 3)):
+                _, frames, expected = descend(turns)
+                self.assertEqual(frames, expected)
+
     def test_own_frames_of_an_autograd_thread_come_first(self):
         seen = []
         node = ctypes.CFUNCTYPE(None)(lambda: seen.extend(parse(probe.probe_stack(256, 0))[1]))
