@@ -26,6 +26,10 @@ static void join_subjects(struct subject *subject, struct subject *other) {
 
 /* The first run to count a shape decides which launches a plan names, so that none is in two. */
 static void join_measurements(struct profile_shape *shape, struct profile_shape *other) {
+    if (other->measurements.count && !(shape->measurements.count && shape->skip_reason)) {
+        free(shape->skip_reason);
+        shape->skip_reason = TAKE(other->skip_reason);
+    }
     if (!shape->measurements.count) {
         __typeof__(shape->measurements) none = shape->measurements;
         shape->measurements = other->measurements;

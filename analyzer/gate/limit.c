@@ -59,7 +59,7 @@ static bool is_mostly_uncounted(const struct profile_shape *shape) {
     double counted_ns = 0;
     VEC_FOREACH (measurement, &shape->measurements)
         counted_ns += profile_measurement_ns(measurement);
-    return shape->skip_reason && counted_ns < shape->total_time.value / 2;
+    return shape->skip_reason && counted_ns < shape->total_time.high / 2;
 }
 
 static void limit_shape(const struct shape_pair *shapes, const struct rule *rule,

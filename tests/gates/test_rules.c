@@ -112,6 +112,22 @@ static void a_limit_needs_counters_for_most_of_a_shape_s_time(void **state) {
     EXPECT_GATE(run, NULL, "[kernel copy]\ndram_bytes.max = 2 GB", 0);
 }
 
+static void a_limit_needs_them_in_a_later_run_too(void **state) {
+    (void)state;
+    const char *rules = make_file("limit.ini", "[kernel copy]\ndram_bytes.max = 2 GB");
+    const char *whole = MAKE_RUN("whole.db");
+    const char *longer =
+        MAKE_RUN("longer.db", .sql = "UPDATE shapes SET skip_reason = 'no budget';"
+                                     "UPDATE shape_totals SET total_ns = 2.5 * total_ns");
+    RUN_GPUPROF(unjudged, "gate", whole, longer, "--rules", rules);
+    assert_int_equal(unjudged.status, 2);
+    const char *traced =
+        MAKE_RUN("traced.db", .sql = "UPDATE shapes SET skip_reason = 'off';"
+                                     "DELETE FROM counter_values; DELETE FROM measurements");
+    RUN_GPUPROF(judged, "gate", traced, whole, "--rules", rules);
+    assert_int_equal(judged.status, 0);
+}
+
 static void tolerances_replace_the_defaults(void **state) {
     (void)state;
     const char *base = MAKE_RUN("base.db"), *slow = MAKE_RUN("slow.db", .copy_ns = 110000);
@@ -165,6 +181,7 @@ int main(void) {
         cmocka_unit_test(limits_hold_for_runs_kernels_and_ranges),
         cmocka_unit_test(what_cannot_be_judged_does_not_pass),
         cmocka_unit_test(a_limit_needs_counters_for_most_of_a_shape_s_time),
+        cmocka_unit_test(a_limit_needs_them_in_a_later_run_too),
         cmocka_unit_test(tolerances_replace_the_defaults),
         cmocka_unit_test(a_range_s_failure_names_what_is_inside),
         cmocka_unit_test(files_as_people_save_them),
