@@ -4,7 +4,7 @@
 
 #include "gpu/metric_set.h"
 
-enum { RANGE_SESSION_MAX_RANGES = 64 };
+enum { RANGE_SESSION_MAX_RANGES = 96 };
 
 /* All zeros is no session. CUPTI keeps the addresses of the set and of the image until the end. */
 struct range_session {

@@ -95,6 +95,8 @@ void thread_queue(struct thread *thread, const union queued_record *record) {
     if (at - atomic_load_explicit(&thread->drained, memory_order_acquire) == THREAD_QUEUE_LENGTH)
         drain(thread);
     thread->queue[at % THREAD_QUEUE_LENGTH] = *record;
+    /* The queue has left the cache since it last came round. */
+    __builtin_prefetch(&thread->queue[(at + 4) % THREAD_QUEUE_LENGTH], 1);
     atomic_store_explicit(&thread->queued, at + 1, memory_order_release);
 }
 

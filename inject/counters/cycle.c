@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "inject/activity.h"
 #include "inject/contexts.h"
+#include "inject/counters/absence.h"
 #include "inject/counters/budget.h"
 #include "inject/counters/counters.h"
 #include "inject/counters/profiler.h"
@@ -17,10 +18,7 @@ enum {
     MAX_TARGETS = RANGE_SESSION_MAX_RANGES - 8,
     MAX_MISSES = 4,
     MAX_CYCLES = 4,
-    FEW_ABSENT = 4,
-    OUTER_LOOP_FACTOR = 4,
-    MAX_TIMES_WAITED = 2,
-    LAUNCHES_PER_SHAPE = 20 /* In one round of a loop, at a guess. */
+    MAX_TIMES_WAITED = 2
 };
 static const int64_t PASSES_NS = 400 * NS_PER_MS, RANGE_NS = 2 * NS_PER_MS,
                      PATCH_NS = 60 * NS_PER_MS;
@@ -46,8 +44,6 @@ static struct cycle {
 } cycle;
 
 static _Atomic uint64_t due_position = UINT64_MAX;
-/* The next cycle waits for a kernel that has come round after this gap, or for this position. */
-static struct { uint64_t gap, position; } postponed;
 
 #define TARGET_FOREACH(target)                                                               \
     for (struct target *target = cycle.targets; target < cycle.targets + cycle.target_count; \
@@ -65,10 +61,6 @@ bool cycle_awaits_launches(void) {
     return atomic_load_explicit(&due_position, memory_order_relaxed) != UINT64_MAX;
 }
 
-bool cycle_is_premature(const struct attempt *attempt) {
-    return kernels_position() < postponed.position && attempt->kernel->longest_gap < postponed.gap;
-}
-
 int64_t cycle_cost_ns(const struct attempt *attempt) {
     return profiler_start_cost_ns(attempt->launch->context, SESSION_HARDWARE) + PASSES_NS;
 }
@@ -83,9 +75,11 @@ static struct target *add_target(struct variant *variant) {
 void cycle_begin(const struct attempt *attempt) {
     cycle = (struct cycle){SESSION_HARDWARE, attempt->launch->context,
                            .pass_position = kernels_position(),
-                           .usual_gap = attempt->kernel->longest_gap};
+                           .usual_gap = absence_loop_gap(attempt->kernel)};
     struct variant *ranked[MAX_TARGETS];
-    size_t count = settings.like ? 0 : kernels_rank(attempt->kernel, ranked, MAX_TARGETS);
+    size_t count =
+        settings.like ? 0
+                      : kernels_rank(attempt->kernel->device, cycle.usual_gap, ranked, MAX_TARGETS);
     for (size_t i = 0; i < count; i++)
         add_target(ranked[i]);
 }
@@ -143,14 +137,13 @@ static struct error *end_range(void) {
     return profiler_pop();
 }
 
-/* If several stayed away, the cycle took an inner loop for the program's, such as a network's
- * layers in its first step. */
 static void note_absences(void) {
-    uint64_t absent = 0;
+    struct variant *absent[MAX_TARGETS];
+    size_t count = 0;
     TARGET_FOREACH (target)
-        absent += target->stayed_away && !target->variant->settled;
-    postponed.gap = absent > FEW_ABSENT ? OUTER_LOOP_FACTOR * cycle.usual_gap : 0;
-    postponed.position = kernels_position() + absent * LAUNCHES_PER_SHAPE;
+        if (target->stayed_away && !target->variant->settled)
+            absent[count++] = target->variant;
+    absence_note(absent, count);
 }
 
 struct error *cycle_abandon(bool save) {

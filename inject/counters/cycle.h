@@ -14,8 +14,6 @@ bool cycle_is_due(uint64_t position);
 /* Any thread may ask this too. */
 bool cycle_awaits_launches(void);
 
-/* Whether the last cycle ended in a part of the program's loop, which has yet to come round. */
-bool cycle_is_premature(const struct attempt *attempt);
 int64_t cycle_cost_ns(const struct attempt *attempt);
 /* Starts one, whose targets include the attempt's variant if it ranks high enough. */
 void cycle_begin(const struct attempt *attempt);

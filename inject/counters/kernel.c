@@ -219,14 +219,13 @@ static size_t insert_ranked(struct variant *variant, struct variant **ranked, si
     return count + (count < capacity);
 }
 
-size_t kernels_rank(const struct kernel *current, struct variant **ranked, size_t capacity) {
+size_t kernels_rank(int device, uint64_t least_gap, struct variant **ranked, size_t capacity) {
     LOCK(&lock);
     size_t count = 0;
     TABLE_FOREACH (struct kernel, kernel, &kernels) {
-        uint64_t gap = MAX(kernel->longest_gap ?: launched_kernels, current->longest_gap);
+        uint64_t gap = MAX(kernel->longest_gap ?: launched_kernels, least_gap);
         bool has_stopped = position.count - kernel->position > 2 * gap;
-        if (!kernel->wanted || !kernel->chosen_launches || kernel->device != current->device ||
-            has_stopped)
+        if (!kernel->wanted || !kernel->chosen_launches || kernel->device != device || has_stopped)
             continue;
         VARIANT_FOREACH (variant, kernel)
             if (variant_is_wanted(variant))

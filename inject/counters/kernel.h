@@ -80,8 +80,8 @@ bool kernels_are_settled(void);
 bool kernels_are_all_new(void);
 /* About how long the launches that have not been seen to finish will take. */
 int64_t kernels_outstanding_ns(void);
-/* The variants that want measuring and are still being launched in the loop of this kernel, most
- * GPU time first. */
-size_t kernels_rank(const struct kernel *current, struct variant **ranked, size_t capacity);
+/* The variants that want measuring and are still being launched, most GPU time first.
+ * `least_gap` is as for `kernel_recurrence`. */
+size_t kernels_rank(int device, uint64_t least_gap, struct variant **ranked, size_t capacity);
 /* Writes each shape's reason for lacking counters, where that has changed. */
 void kernels_report(enum skip_reason (*explain)(const struct kernel *kernel));

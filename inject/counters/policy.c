@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "gpu/device_lock.h"
+#include "inject/counters/absence.h"
 #include "inject/counters/budget.h"
 #include "inject/counters/counters.h"
 #include "inject/counters/cycle.h"
@@ -112,13 +113,14 @@ static struct error *start_cycle(const struct attempt *attempt) {
 
 static struct error *later_launch(const struct attempt *attempt) {
     double share = variant_share(attempt->variant);
-    if (budget_applies() && (!kernels_are_settled() || cycle_is_premature(attempt)))
+    if (budget_applies() && (!kernels_are_settled() || absence_postpones_cycle()))
         return NULL;
     if (!affords(attempt, 0, share))
         return NULL;
     /* A cycle costs as much as a few replays, however many kernels it counts. */
     struct variant *ranked[FEW_TO_REPLAY + 1];
-    size_t wanted = kernels_rank(attempt->kernel, ranked, COUNT_OF(ranked));
+    size_t wanted = kernels_rank(attempt->kernel->device, absence_loop_gap(attempt->kernel), ranked,
+                                 COUNT_OF(ranked));
     if ((wanted <= FEW_TO_REPLAY || !budget_applies()) &&
         budget_allows(replay_cost_ns(attempt), share) && may_replay(attempt))
         return gets_device(attempt) ? replay_enter(attempt) : NULL;

@@ -42,7 +42,7 @@ void unified_drain(void);
 void module_loaded(uint32_t correlation, int64_t start_ns, int64_t end_ns);
 
 /* metrics.c */
-enum { MAX_PASSES = 16, MAX_RANGES = 64 };
+enum { MAX_PASSES = 16, MAX_RANGES = 96 };
 
 struct config_image {
     size_t passes, count;
