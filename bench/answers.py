@@ -7,11 +7,11 @@ STEPS = 330  # Of the launch-bound loop: about 135,000 launches.
 LONG_RUN = 10_000_000
 
 LAUNCHES = "SELECT total(launches) FROM shape_totals"
-# A shape that lacks any counter has a reason.
+# The launches that a measurement stands for. A shape that lacks any counter has a reason.
 COVERAGE = """
-    SELECT 100 * total(total_ns * (skip_reason IS NULL AND id IN (SELECT shape_id FROM measurements)))
-        / total(total_ns)
-    FROM shape_totals JOIN shapes ON id = shape_id"""
+    SELECT 100 * total(total_ns) / (SELECT total(total_ns) FROM shape_totals)
+    FROM measurement_totals JOIN measurements m ON m.id = measurement_id JOIN shapes s ON s.id = shape_id
+    WHERE skip_reason IS NULL"""
 COUNTING = "SELECT total(duration_ns) / 1e9 FROM spans WHERE kind = 'profiler_counting'"
 
 COVERED = "Default counters: % of GPU time"

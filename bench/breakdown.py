@@ -56,7 +56,8 @@ def measure(
                 stack.enter_context(sampling(worker))
             take_turns(workers, workload, rounds)
         times = {tool: time_by_owner(worker) for tool, worker in workers.items()}
-    scale, columns = workload.scale / 1e9 / rounds / workload.count, [*OWNERS, REST, BACKGROUND]
+    count = rounds * workload.repeats * (workload.lead_in + workload.count)
+    scale, columns = workload.scale / 1e9 / count, [*OWNERS, REST, BACKGROUND]
     print_table(
         [workload.title, *columns],
         [[tool, *(f"{time[c] * scale:.3g}" for c in columns)] for tool, time in times.items()],

@@ -1,11 +1,16 @@
 /* The least that any CUPTI tracer costs: it turns on kernel, copy and memset records and throws
- * them away. Name it in CUDA_INJECTION64_PATH. With FLOOR_CALLBACKS set it also has CUPTI call an
- * empty function around each launch, which any tracer that takes call stacks must, and turns on the
- * records of page faults and migrations. */
+ * them away. Name it in CUDA_INJECTION64_PATH.
+ *
+ * With FLOOR_FULL set it also asks of CUPTI what a tracer must that takes call stacks, sees page
+ * faults and outlives a kill: an empty function around each launch, copy, memset and wait, the
+ * records of unified memory and of overhead, and a flush every 50 ms. */
+#include <errno.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/alloc.h"
 #include "common/vec.h"
@@ -13,10 +18,10 @@
 #include "gpu/driver.h"
 #include "gpu/unified_records.h"
 
-enum { BUFFER_BYTES = 1 << 20, READY_BUFFERS = 256 };
+enum { BUFFER_BYTES = 1 << 20, READY_BUFFERS = 256, MAX_CALLBACK_ID = 2048, FLUSH_US = 50000 };
 
 /* Buffers are faulted in at the start, reused, and cleared on CUPTI's thread, so that a launch pays
- * for none of that. Each new thread takes one, and nothing flushes them. */
+ * for none of that. Each new thread takes one. */
 static VEC(uint8_t *) spare;
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -30,8 +35,8 @@ static void lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
 
 static void discard_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                            size_t used) {
-    (void)context, (void)stream, (void)used;
-    memset(buffer, 0, size);
+    (void)context, (void)stream, (void)size;
+    memset(buffer, 0, used);
     pthread_mutex_lock(&spare_lock);
     *VEC_ADD(&spare) = buffer;
     pthread_mutex_unlock(&spare_lock);
@@ -60,15 +65,34 @@ static void ignore_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackI
         insist(unified_records_start());
 }
 
-static struct error *hook_launches(void) {
+static struct error *hook_calls(void) {
     CUpti_SubscriberHandle subscriber = NULL;
     CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API;
     TRY(CUPTI_CALL(Subscribe, &subscriber, ignore_call, NULL));
     TRY(CUPTI_CALL(EnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                    CUPTI_CBID_RESOURCE_CONTEXT_CREATED));
-    TRY(CUPTI_CALL(EnableCallback, 1, subscriber, domain, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel));
+    for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
+        const char *name = NULL, *pattern = "cu@(LaunchKernel|Memcpy|Memset|*Synchronize)*";
+        /* CUPTI refuses the functions that are newer than the driver. */
+        if (cupti.GetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name &&
+            fnmatch(pattern, name, FNM_EXTMATCH) == 0)
+            cupti.EnableCallback(1, subscriber, domain, id);
+    }
     return CUPTI_CALL(EnableCallback, 1, subscriber, domain,
-                      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx);
+                      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+}
+
+static void *flush_for_ever(void *unused) {
+    while (usleep(FLUSH_US), true)
+        cupti.ActivityFlushAll(0);
+    return unused;
+}
+
+static struct error *start_full(void) {
+    TRY(hook_calls());
+    TRY(CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_OVERHEAD));
+    errno = pthread_create(&(pthread_t){0}, NULL, flush_for_ever, NULL);
+    return errno ? error_from_errno("cannot start a thread") : NULL;
 }
 
 static struct error *start(void) {
@@ -77,14 +101,13 @@ static struct error *start(void) {
     prepare_buffers();
     TRY(driver_load());
     TRY(cupti_load(NULL));
-    if (getenv("FLOOR_CALLBACKS"))
-        TRY(hook_launches());
     TRY(CUPTI_CALL(ActivitySetAttribute, CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size,
                    &yes));
     TRY(CUPTI_CALL(ActivityRegisterCallbacks, lend_buffer, discard_buffer));
     TRY(CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
     TRY(CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_MEMCPY));
-    return CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_MEMSET);
+    TRY(CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_MEMSET));
+    return getenv("FLOOR_FULL") ? start_full() : NULL;
 }
 
 __attribute__((visibility("default"))) int InitializeInjection(void);

@@ -19,10 +19,11 @@ from workers import (
     BARE,
     DEFAULT,
     FLOOR,
-    HOOKED_FLOOR,
+    FULL_FLOOR,
     PROTON,
     TORCH_PROFILER,
     TRACING,
+    UNCOUNTED,
     Build,
     Worker,
     run_together,
@@ -40,6 +41,10 @@ class Workload:
     limits: dict[str, float] = field(default_factory=dict)
     counting_s: float = 0  # Time for the default counters to be taken before the first round.
     cores: int = 1  # For the threads that launch.
+    # A machine's speed wanders within a tenth of a second, so short turns compare best. Then each of
+    # `--rounds` is taken several times, and untimed work before each turn fills the caches.
+    repeats: int = 1
+    lead_in: int = 0
 
 
 NATIVE = [
@@ -53,9 +58,20 @@ NATIVE = [
 ]
 STEP_LIMITS = {FLOOR: 1.25, TORCH_PROFILER: 0.5, PROTON: 1}
 TORCH = [
-    Workload("launch_bound", "Launch-bound PyTorch step, ms", 1e3, 5, STEP_LIMITS, counting_s=5),
+    Workload(
+        "launch_bound",
+        "Launch-bound PyTorch step, ms",
+        1e3,
+        1,
+        STEP_LIMITS,
+        counting_s=5,
+        repeats=5,
+        lead_in=1,
+    ),
     Workload("gpu_bound", "GPU-bound PyTorch step, ms", 1e3, 2, {BARE: 0.01}, counting_s=6),
-    Workload("untuned", "Untuned: decoding 50 tokens, ms", 1e3, 3, counting_s=4),
+    Workload(
+        "untuned", "Untuned: decoding 50 tokens, ms", 1e3, 1, counting_s=4, repeats=5, lead_in=1
+    ),
 ]
 WARM_ROUNDS = 2
 
@@ -82,8 +98,12 @@ def warm_up(workers: dict[str, Worker], workload: Workload) -> None:
 
 
 def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> list[Round]:
-    name, count = workload.name, workload.count
-    return shuffled_rounds(workers, lambda tool: workers[tool].run(name, count) / count, rounds)
+    def turn(tool: str) -> float:
+        if workload.lead_in:
+            workers[tool].run(workload.name, workload.lead_in)
+        return workers[tool].run(workload.name, workload.count) / workload.count
+
+    return shuffled_rounds(workers, turn, rounds * workload.repeats)
 
 
 def measure_session(
@@ -93,13 +113,13 @@ def measure_session(
     with start_workers(build, command, tools) as workers:
         warm_up(workers, workload)
         session = take_turns(workers, workload, rounds)
-        for tool in workers.keys() & {TRACING, DEFAULT}:
+        for tool in workers.keys() & {TRACING, UNCOUNTED, DEFAULT}:
             workers[tool].finish()
         return session
 
 
 def print_costs(results: Results) -> None:
-    tools = [FLOOR, HOOKED_FLOOR, TRACING, DEFAULT, TORCH_PROFILER, PROTON]
+    tools = [FLOOR, FULL_FLOOR, TRACING, DEFAULT, TORCH_PROFILER, PROTON]
     rows = []
     for workload in (w for w in NATIVE + TORCH if w.name in results):
         sessions, scale = results[workload.name], workload.scale
@@ -110,6 +130,23 @@ def print_costs(results: Results) -> None:
         rows.append([workload.title, str(estimate(sessions, median_of(BARE, scale))), *costs])
     if rows:
         print_table(["Workload", "Bare", *(f"+ {tool}" for tool in tools)], rows)
+
+
+def print_causes(results: Results) -> None:
+    """From the floor to the default, one change at a time."""
+    steps = {
+        "CUPTI's trace": (FLOOR, BARE),
+        "CUPTI's callbacks and flushes": (FULL_FLOOR, FLOOR),
+        "gpuprof": (UNCOUNTED, FULL_FLOOR),
+        "CUPTI's profiler, once used": (DEFAULT, UNCOUNTED),
+    }
+    rows = [
+        [w.title, *(str(estimate(results[w.name], added(*s, w.scale))) for s in steps.values())]
+        for w in NATIVE + TORCH
+        if w.name in results and UNCOUNTED in results[w.name][0][0]
+    ]
+    if rows:
+        print_table(["Time added by", *steps], rows)
 
 
 def targets(results: Results) -> list[list[str]]:

@@ -13,7 +13,17 @@ import commands
 import modes
 import overhead
 from figures import print_targets
-from workers import BARE, DEFAULT, FLOOR, HOOKED_FLOOR, PROTON, TORCH_PROFILER, TRACING, Build
+from workers import (
+    BARE,
+    DEFAULT,
+    FLOOR,
+    FULL_FLOOR,
+    PROTON,
+    TORCH_PROFILER,
+    TRACING,
+    UNCOUNTED,
+    Build,
+)
 
 ANSWERS = {"exit": answers.measure_exit, "long": answers.measure_long_run}
 GPU_PARTS = ["native", "torch", "trivial", "modes", "breakdown", *ANSWERS]
@@ -39,7 +49,7 @@ def parse_arguments() -> argparse.Namespace:
         "--workload",
         action="append",
         choices=[workload.name for workload in overhead.NATIVE + overhead.TORCH],
-        help="of native and torch, only this one; can be repeated",
+        help="of native, torch and breakdown, only this one; can be repeated",
     )
     add(
         "--tiny",
@@ -61,31 +71,39 @@ def open_gpu() -> bool:
         return False
 
 
+def chosen(
+    workloads: list[overhead.Workload], arguments: argparse.Namespace
+) -> list[overhead.Workload]:
+    return [w for w in workloads if not arguments.workload or w.name in arguments.workload]
+
+
 def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> overhead.Results:
-    native, tools = part == "native", [BARE, FLOOR, HOOKED_FLOOR, TRACING]
+    native, tools = part == "native", [BARE, FLOOR, FULL_FLOOR, TRACING]
     command, workloads = (
         (build.native, overhead.NATIVE) if native else (build.torch, overhead.TORCH)
     )
-    if arguments.tiny:
-        workloads = [workload for workload in workloads if FLOOR in workload.limits]
-    else:
+    if not arguments.tiny:
         tools += [DEFAULT] if native else [DEFAULT, TORCH_PROFILER, PROTON]
-    return {
-        workload.name: [
-            overhead.measure_session(build, command, tools, workload, arguments.rounds)
+    results = {}
+    for workload in chosen(workloads, arguments):
+        is_held_to_floor = FLOOR in workload.limits
+        if arguments.tiny and not is_held_to_floor:
+            continue
+        extra = [UNCOUNTED] if is_held_to_floor and not arguments.tiny else []
+        results[workload.name] = [
+            overhead.measure_session(build, command, tools + extra, workload, arguments.rounds)
             for _ in range(1 if arguments.tiny else arguments.sessions)
         ]
-        for workload in workloads
-        if not arguments.workload or workload.name in arguments.workload
-    }
+    return results
 
 
-def print_breakdowns(build: Build, rounds: int) -> None:
+def print_breakdowns(build: Build, arguments: argparse.Namespace) -> None:
     if not shutil.which("perf"):
         raise RuntimeError("needs Linux's perf")
-    tools = [BARE, FLOOR, HOOKED_FLOOR, TRACING, DEFAULT]
-    breakdown.measure(build, build.native, tools, overhead.NATIVE[0], rounds)
-    breakdown.measure(build, build.torch, tools, overhead.TORCH[0], rounds)
+    tools = [BARE, FLOOR, FULL_FLOOR, DEFAULT]
+    for command, workloads in (build.native, overhead.NATIVE), (build.torch, overhead.TORCH):
+        for workload in chosen(workloads[:1], arguments):
+            breakdown.measure(build, command, tools, workload, arguments.rounds)
 
 
 def main() -> int:
@@ -112,7 +130,7 @@ def main() -> int:
             elif part == "modes":
                 modes.print_modes(build, arguments.sessions)
             elif part == "breakdown":
-                print_breakdowns(build, arguments.rounds)
+                print_breakdowns(build, arguments)
             else:
                 results |= measure_overhead(build, part, arguments)
         except RuntimeError as error:
@@ -122,6 +140,7 @@ def main() -> int:
             arguments.raw.write_text(json.dumps(results))
 
     overhead.print_costs(results)
+    overhead.print_causes(results)
     print_targets(overhead.targets(results) + targets + commands.measure(build, parts))
     return status
 

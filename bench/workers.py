@@ -18,8 +18,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BARE, FLOOR, TORCH_PROFILER, PROTON = "bare", "floor", "torch.profiler", "proton"
-HOOKED_FLOOR = "full floor"
+FULL_FLOOR = "full floor"
 TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
+# Runs the default's code in each launch, but chooses no kernel, so CUPTI's profiler never starts.
+UNCOUNTED = "gpuprof --kernel ^$"
 
 BACKGROUND_CORES = 3
 IS_WHOLE = """
@@ -49,8 +51,8 @@ class Build:
     def under(self, tool: str, command: list[str]) -> list[str]:
         if tool.startswith(DEFAULT):
             return [self.gpuprof, "run", *tool.split()[1:], "--force", "-o", "run.db", *command]
-        if tool == HOOKED_FLOOR:
-            return ["env", "FLOOR_CALLBACKS=1", *self.under(FLOOR, command)]
+        if tool == FULL_FLOOR:
+            return ["env", "FLOOR_FULL=1", *self.under(FLOOR, command)]
         if tool == FLOOR:
             return ["env", f"CUDA_INJECTION64_PATH={self.programs / 'libfloor.so'}", *command]
         return command if tool == BARE else [*command, tool]
