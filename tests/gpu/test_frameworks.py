@@ -61,6 +61,22 @@ class Counted(TorchTest):
         spent = run.value("SELECT total(duration_ns) FROM spans WHERE kind = 'profiler_counting'")
         self.between("seconds counting", spent / 1e9, 0, 5 + 0.05 * run.facts["seconds"])
 
+    def test_products_at_the_power_limit(self):
+        run = profile("torch_products", program("torch_products.py"), **HOW)
+        self.whole(run)
+        flops = run.column(
+            "SELECT DISTINCT value FROM kernel_metrics WHERE metric = 'flops_tensor' AND value > 0 ORDER BY 1"
+        )
+        self.equal("different products", len(flops), 3)
+        for got, depth in zip(flops, (2048, 6144, 8192)):
+            # Tiles that overhang the matrix are computed whole.
+            self.between(
+                f"depth {depth}, over arithmetic", got / (2 * 16384 * 2048 * depth), 1, 1.05
+            )
+        late = """SELECT total(counted) FROM kernels k JOIN ranges r ON r.name = 'steady'
+                  AND k.start_ns >= r.start_ns"""
+        self.equal("launches counted in the steady phase", run.value(late), 0)
+
 
 @shares_gpu
 class Others(GpuTest):
