@@ -18,6 +18,7 @@ void profile_shape_clear(struct profile_shape *shape) {
     VEC_FOREACH (measurement, &shape->measurements)
         free(measurement->ordinals);
     VEC_FREE(&shape->measurements);
+    free(shape->later_metrics);
     free(shape->skip_reason);
 }
 

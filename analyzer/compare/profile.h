@@ -48,6 +48,10 @@ struct profile_shape {
     struct reading registers, shared_bytes, local_bytes, occupancy;
     char *skip_reason; /* Why it lacks counters, if known. */
     VEC(struct profile_measurement) measurements;
+    /* For limits, and not saved: what later runs measured that the first to count did not, and the
+     * mean time of a launch in the runs that counted most of the shape's time and in the others. */
+    struct reading *later_metrics; /* METRIC_COUNT of them, or NULL. */
+    struct reading counted_time, uncounted_time;
 };
 
 struct profile_kernel {

@@ -42,6 +42,15 @@ static int by_ordinals(const void *a, const void *b) {
     return strverscmp(left->ordinals ?: "", right->ordinals ?: "");
 }
 
+static void note_whether_counted(struct profile_shape *shape) {
+    double counted_ns = 0, total_ns = shape->total_time.value;
+    VEC_FOREACH (measurement, &shape->measurements)
+        counted_ns += profile_measurement_ns(measurement);
+    bool is_uncounted = shape->skip_reason && counted_ns < total_ns / 2;
+    *(is_uncounted ? &shape->uncounted_time : &shape->counted_time) =
+        reading_of(total_ns / shape->launches.value, 0);
+}
+
 static void add_shape(struct profile_kernel *kernel, const struct shape *from,
                       struct query *blocks) {
     struct profile_shape *shape = VEC_ADD(&kernel->shapes);
@@ -76,6 +85,7 @@ static void add_shape(struct profile_kernel *kernel, const struct shape *from,
                 measurement->metrics[metric] = metric_reading((*item)->metrics[metric], metric);
     }
     VEC_SORT(&shape->measurements, by_ordinals);
+    note_whether_counted(shape);
 }
 
 static void number_twins(struct profile_kernel *kernel) {

@@ -24,25 +24,41 @@ static void join_subjects(struct subject *subject, struct subject *other) {
     free(TAKE(other->name));
 }
 
+static void join_metrics(struct reading *metrics, const struct profile_measurement *other) {
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        reading_merge(&metrics[metric], other->metrics[metric]);
+}
+
 /* The first run to count a shape decides which launches a plan names, so that none is in two. */
 static void join_measurements(struct profile_shape *shape, struct profile_shape *other) {
-    if (other->measurements.count && !(shape->measurements.count && shape->skip_reason)) {
-        free(shape->skip_reason);
-        shape->skip_reason = TAKE(other->skip_reason);
-    }
     if (!shape->measurements.count) {
         __typeof__(shape->measurements) none = shape->measurements;
         shape->measurements = other->measurements;
         other->measurements = none;
     }
+    bool is_joined[PROFILE_MAX_MEASUREMENTS] = {false};
     VEC_FOREACH (measurement, &shape->measurements) {
         struct profile_measurement *partner = measurement_partner(shape, measurement, other);
-        for (int metric = 0; partner && metric < METRIC_COUNT; metric++)
-            reading_merge(&measurement->metrics[metric], partner->metrics[metric]);
+        if (!partner)
+            continue;
+        is_joined[partner - other->measurements.items] = true;
+        join_metrics(measurement->metrics, partner);
+    }
+    VEC_FOREACH (measurement, &other->measurements) {
+        if (is_joined[measurement - other->measurements.items])
+            continue;
+        shape->later_metrics = shape->later_metrics ?: NEW(struct reading, METRIC_COUNT);
+        join_metrics(shape->later_metrics, measurement);
     }
 }
 
 static void join_shapes(struct profile_shape *shape, struct profile_shape *other) {
+    if (!shape->skip_reason || (other->uncounted_time.runs && !shape->uncounted_time.runs)) {
+        free(shape->skip_reason);
+        shape->skip_reason = TAKE(other->skip_reason);
+    }
+    reading_merge(&shape->counted_time, other->counted_time);
+    reading_merge(&shape->uncounted_time, other->uncounted_time);
     join_measurements(shape, other);
     for (int measure = 0; measure < MEASURE_COUNT; measure++) {
         struct reading *reading = profile_shape_reading(shape, measure);

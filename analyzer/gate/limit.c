@@ -1,5 +1,7 @@
 #include "analyzer/gate/limit.h"
 
+static const double ALIKE_RATIO = 1.25;
+
 static double judged_value(struct reading reading, const struct rule *rule) {
     if (!reading.runs)
         return NAN;
@@ -54,12 +56,12 @@ static void keep_furthest(struct change *furthest, struct change change,
     furthest->missing = missing;
 }
 
-/* Its longer launches may break a limit that the counted ones keep. */
+/* Launches that were not counted may break a limit that the counted ones keep, unless another run
+ * counted launches that take about as long. */
 static bool is_mostly_uncounted(const struct profile_shape *shape) {
-    double counted_ns = 0;
-    VEC_FOREACH (measurement, &shape->measurements)
-        counted_ns += profile_measurement_ns(measurement);
-    return shape->skip_reason && counted_ns < shape->total_time.high / 2;
+    struct reading counted = shape->counted_time, uncounted = shape->uncounted_time;
+    return uncounted.runs && (!counted.runs || uncounted.high > counted.high * ALIKE_RATIO ||
+                              uncounted.low * ALIKE_RATIO < counted.low);
 }
 
 static void limit_shape(const struct shape_pair *shapes, const struct rule *rule,
@@ -81,6 +83,9 @@ static void limit_shape(const struct shape_pair *shapes, const struct rule *rule
                                             rule, shape->skip_reason);
         keep_furthest(furthest, change, shape, rule);
     }
+    if (shape->later_metrics && shape->later_metrics[metric].runs)
+        keep_furthest(furthest, limit_change(none, shape->later_metrics[metric], rule, NULL), shape,
+                      rule);
 }
 
 struct change kernel_limit(const struct kernel_pair *pair, const struct rule *rule) {

@@ -112,20 +112,30 @@ static void a_limit_needs_counters_for_most_of_a_shape_s_time(void **state) {
     EXPECT_GATE(run, NULL, "[kernel copy]\ndram_bytes.max = 2 GB", 0);
 }
 
-static void a_limit_needs_them_in_a_later_run_too(void **state) {
-    (void)state;
+static void expect_in_both_orders(const char *run, const char *other, int status) {
     const char *rules = make_file("limit.ini", "[kernel copy]\ndram_bytes.max = 2 GB");
+    RUN_GPUPROF(gate, "gate", run, other, "--rules", rules);
+    RUN_GPUPROF(reversed, "gate", other, run, "--rules", rules);
+    assert_int_equal(gate.status, status);
+    assert_int_equal(reversed.status, status);
+}
+
+#define SKIPPED "UPDATE shapes SET skip_reason = 'no budget';"
+#define UNCOUNTED SKIPPED "DELETE FROM counter_values; DELETE FROM measurements;"
+#define LONGER "UPDATE shape_totals SET total_ns = 2.5 * total_ns;"
+
+static void a_limit_holds_for_every_run_in_any_order(void **state) {
+    (void)state;
     const char *whole = MAKE_RUN("whole.db");
-    const char *longer =
-        MAKE_RUN("longer.db", .sql = "UPDATE shapes SET skip_reason = 'no budget';"
-                                     "UPDATE shape_totals SET total_ns = 2.5 * total_ns");
-    RUN_GPUPROF(unjudged, "gate", whole, longer, "--rules", rules);
-    assert_int_equal(unjudged.status, 2);
-    const char *traced =
-        MAKE_RUN("traced.db", .sql = "UPDATE shapes SET skip_reason = 'off';"
-                                     "DELETE FROM counter_values; DELETE FROM measurements");
-    RUN_GPUPROF(judged, "gate", traced, whole, "--rules", rules);
-    assert_int_equal(judged.status, 0);
+    expect_in_both_orders(whole, MAKE_RUN("alike.db", .sql = UNCOUNTED), 0);
+    expect_in_both_orders(whole, MAKE_RUN("longer.db", .sql = SKIPPED LONGER), 2);
+    expect_in_both_orders(whole, MAKE_RUN("uncounted.db", .sql = UNCOUNTED LONGER), 2);
+    const char *more_work =
+        "INSERT INTO measurements(id, shape_id, duration_ns, method, ordinals)"
+        " SELECT id + 100, shape_id, 5 * duration_ns, method, '77' FROM measurements;"
+        "INSERT INTO counter_values(measurement_id, counter, value)"
+        " SELECT measurement_id + 100, counter, 1000 * value FROM counter_values";
+    expect_in_both_orders(whole, MAKE_RUN("more.db", .sql = more_work), 1);
 }
 
 static void tolerances_replace_the_defaults(void **state) {
@@ -181,7 +191,7 @@ int main(void) {
         cmocka_unit_test(limits_hold_for_runs_kernels_and_ranges),
         cmocka_unit_test(what_cannot_be_judged_does_not_pass),
         cmocka_unit_test(a_limit_needs_counters_for_most_of_a_shape_s_time),
-        cmocka_unit_test(a_limit_needs_them_in_a_later_run_too),
+        cmocka_unit_test(a_limit_holds_for_every_run_in_any_order),
         cmocka_unit_test(tolerances_replace_the_defaults),
         cmocka_unit_test(a_range_s_failure_names_what_is_inside),
         cmocka_unit_test(files_as_people_save_them),
