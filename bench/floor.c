@@ -1,9 +1,9 @@
 /* The least that any CUPTI tracer costs: it turns on kernel, copy and memset records and throws
  * them away. Name it in CUDA_INJECTION64_PATH.
  *
- * With FLOOR_FULL set it also asks of CUPTI what a tracer must that takes call stacks, sees page
- * faults and outlives a kill: an empty function around each launch, copy, memset and wait, the
- * records of unified memory and of overhead, and a flush every 50 ms. */
+ * With FLOOR_FULL set it asks of CUPTI all that gpuprof's trace does: an empty function around each
+ * launch, copy, memset and wait, the records of unified memory and of overhead, and a flush every
+ * 50 ms. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <pthread.h>

@@ -1,6 +1,7 @@
 """The time that each profiler adds to a running program."""
 
 import random
+import statistics
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -41,8 +42,8 @@ class Workload:
     limits: dict[str, float] = field(default_factory=dict)
     counting_s: float = 0  # Time for the default counters to be taken before the first round.
     cores: int = 1  # For the threads that launch.
-    # A machine's speed wanders within a tenth of a second, so short turns compare best. Then each of
-    # `--rounds` is taken several times, and untimed work before each turn fills the caches.
+    # A machine's speed wanders within a tenth of a second, so short turns compare best. A round is
+    # the mean of several, so that it holds a flush, and untimed work before each fills the caches.
     repeats: int = 1
     lead_in: int = 0
 
@@ -103,7 +104,11 @@ def take_turns(workers: dict[str, Worker], workload: Workload, rounds: int) -> l
             workers[tool].run(workload.name, workload.lead_in)
         return workers[tool].run(workload.name, workload.count) / workload.count
 
-    return shuffled_rounds(workers, turn, rounds * workload.repeats)
+    def take_round() -> Round:
+        turns = shuffled_rounds(workers, turn, workload.repeats)
+        return {tool: statistics.fmean(times[tool] for times in turns) for tool in workers}
+
+    return [take_round() for _ in range(rounds)]
 
 
 def measure_session(
@@ -137,8 +142,8 @@ def print_causes(results: Results) -> None:
     steps = {
         "CUPTI's trace": (FLOOR, BARE),
         "CUPTI's callbacks and flushes": (FULL_FLOOR, FLOOR),
-        "gpuprof": (UNCOUNTED, FULL_FLOOR),
-        "CUPTI's profiler, once used": (DEFAULT, UNCOUNTED),
+        "gpuprof's recording": (UNCOUNTED, FULL_FLOOR),
+        "Having counted": (DEFAULT, UNCOUNTED),
     }
     rows = [
         [w.title, *(str(estimate(results[w.name], added(*s, w.scale))) for s in steps.values())]

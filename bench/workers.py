@@ -20,7 +20,7 @@ from pathlib import Path
 BARE, FLOOR, TORCH_PROFILER, PROTON = "bare", "floor", "torch.profiler", "proton"
 FULL_FLOOR = "full floor"
 TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
-# Runs the default's code in each launch, but chooses no kernel, so CUPTI's profiler never starts.
+# Follows shapes as the default does, but chooses none, so CUPTI's profiler never starts.
 UNCOUNTED = "gpuprof --kernel ^$"
 
 BACKGROUND_CORES = 3
