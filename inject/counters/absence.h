@@ -7,6 +7,7 @@
 
 /* Call as a cycle ends, with the targets that stayed away from it. */
 void absence_note(struct variant *const *absent, size_t count);
-bool absence_postpones_cycle(void);
+/* Takes the heaviest variants that the cycle would count. */
+bool absence_postpones_cycle(struct variant *const *heaviest, size_t count);
 /* The length of the loop that this kernel is launched in, as far as it is known. */
 uint64_t absence_loop_gap(const struct kernel *kernel);

@@ -9,6 +9,7 @@ struct attempt {
     struct kernel *kernel;
     struct variant *variant; /* What it would be measured for; NULL if that is not known. */
     uint32_t ordinal;
+    bool is_postponed; /* It is wanted, but a cycle would begin too early. */
 };
 
 /* A patched kernel runs about this many times slower, and replay adds its other passes. */

@@ -276,7 +276,7 @@ static void miss(struct target *target) {
     target->misses++;
 }
 
-/* A measurement that keeps missing starts from whatever comes. */
+/* A measurement that keeps missing may start from another duration. */
 static bool did_the_work(const struct target *target, int64_t duration_ns) {
     struct variant *variant = target->variant;
     int64_t lead_ns = variant->measurement->lead.duration_ns;

@@ -234,22 +234,26 @@ size_t kernels_rank(int device, uint64_t least_gap, struct variant **ranked, siz
     return count;
 }
 
-static bool is_complete(const struct kernel *kernel) {
+/* SKIP_REASON_COUNT if it lacks nothing. */
+static enum skip_reason reason_for(const struct kernel *kernel, skip_explainer *explain) {
     if (kernel->plan)
-        return plan_progress(kernel->plan) == PLAN_COMPLETE;
-    bool any = false;
+        return plan_progress(kernel->plan) == PLAN_COMPLETE ? SKIP_REASON_COUNT : explain(kernel);
+    bool any_complete = false, any_drifted = false;
     VARIANT_FOREACH (variant, kernel) {
-        if (!variant->complete && variant_matters(variant))
-            return false;
-        any |= variant->complete;
+        any_complete |= variant->complete;
+        if (variant->complete || !variant_matters(variant))
+            continue;
+        if (!variant->drifted)
+            return explain(kernel);
+        any_drifted = true;
     }
-    return any;
+    return any_drifted ? SKIP_DRIFTED : any_complete ? SKIP_REASON_COUNT : explain(kernel);
 }
 
-void kernels_report(enum skip_reason (*explain)(const struct kernel *kernel)) {
+void kernels_report(skip_explainer *explain) {
     LOCK(&lock);
     TABLE_FOREACH (struct kernel, kernel, &kernels) {
-        enum skip_reason reason = is_complete(kernel) ? SKIP_REASON_COUNT : explain(kernel);
+        enum skip_reason reason = reason_for(kernel, explain);
         for (size_t i = 0; i < kernel->shape_count && reason != kernel->reported; i++)
             SPOOL_PUT(RECORD_SKIP, record_skip, .shape = kernel->shapes[i], .reason = reason);
         kernel->reported = reason;

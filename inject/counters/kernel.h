@@ -83,5 +83,6 @@ int64_t kernels_outstanding_ns(void);
 /* The variants that want measuring and are still being launched, most GPU time first.
  * `least_gap` is as for `kernel_recurrence`. */
 size_t kernels_rank(int device, uint64_t least_gap, struct variant **ranked, size_t capacity);
+typedef enum skip_reason skip_explainer(const struct kernel *kernel);
 /* Writes each shape's reason for lacking counters, where that has changed. */
-void kernels_report(enum skip_reason (*explain)(const struct kernel *kernel));
+void kernels_report(skip_explainer *explain);

@@ -111,9 +111,9 @@ static struct error *start_cycle(const struct attempt *attempt) {
     return cycle_enter(attempt);
 }
 
-static struct error *later_launch(const struct attempt *attempt) {
+static struct error *later_launch(struct attempt *attempt) {
     double share = variant_share(attempt->variant);
-    if (budget_applies() && (!kernels_are_settled() || absence_postpones_cycle()))
+    if (!kernels_are_settled() && budget_applies())
         return NULL;
     if (!affords(attempt, 0, share))
         return NULL;
@@ -124,6 +124,10 @@ static struct error *later_launch(const struct attempt *attempt) {
     if ((wanted <= FEW_TO_REPLAY || !budget_applies()) &&
         budget_allows(replay_cost_ns(attempt), share) && may_replay(attempt))
         return gets_device(attempt) ? replay_enter(attempt) : NULL;
+    if (budget_applies() && absence_postpones_cycle(ranked, wanted)) {
+        attempt->is_postponed = true;
+        return NULL;
+    }
     return affords(attempt, cycle_cost_ns(attempt), share) && gets_device(attempt)
                ? start_cycle(attempt)
                : NULL;
@@ -155,7 +159,7 @@ struct error *policy_enter(struct attempt *attempt, bool interested, uint32_t nt
     if (nth == 0)
         return first_launch(attempt);
     TRY(attempt->variant ? later_launch(attempt) : NULL);
-    if (!attempt->thread->counting && !cycle_is_running())
+    if (!attempt->thread->counting && !cycle_is_running() && !attempt->is_postponed)
         note_try_in_vain(kernel, nth);
     return NULL;
 }

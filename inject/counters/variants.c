@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "inject/counters/budget.h"
 #include "inject/counters/kernel.h"
 
 /* What counters add to a launch. */
 static const int64_t MARGIN_NS = 1500;
 /* At its power limit, an H200 lowers its clock until kernels take up to 1.4 times as long. */
 static const double MOST_THROTTLING = 1.5;
+enum { LAUNCHES_BEFORE_THROTTLING = 12 };
 
 /* Within one part in `parts`, plus the margin. */
 static bool durations_within(int64_t a_ns, int64_t b_ns, int parts, int64_t margin_ns) {
@@ -57,7 +59,7 @@ bool variant_is_wanted(const struct variant *variant) {
     return !variant->settled && variant_matters(variant);
 }
 
-/* The next longer duration that neighbours this one and has come again, or 0. */
+/* The longest duration that has come again and is a longer neighbour of this one, or 0. */
 static int64_t longer_neighbour(const struct kernel *kernel, int64_t duration_ns) {
     int64_t longest_ns = 0;
     VARIANT_FOREACH (other, kernel)
@@ -67,29 +69,34 @@ static int64_t longer_neighbour(const struct kernel *kernel, int64_t duration_ns
     return longest_ns;
 }
 
-/* A clock falls gradually, so a chain of neighbours leads from the measured duration to a throttled
- * one. Counting could never catch that one: its pauses let the clock recover. */
+/* A clock falls after a while, and gradually, so a chain of neighbours leads from the measured
+ * duration to a throttled one. A cycle could never catch that: its pauses let the clock recover. */
 static bool has_drifted(const struct variant *variant, const struct variant *measured) {
     int64_t duration_ns = variant->duration_ns, reached_ns = measured->duration_ns;
-    if (duration_ns > reached_ns * MOST_THROTTLING)
-        return are_neighbours(reached_ns, duration_ns);
+    if (variant->first_ordinal < measured->first_ordinal + LAUNCHES_BEFORE_THROTTLING ||
+        duration_ns > reached_ns * MOST_THROTTLING || !budget_applies())
+        return false;
     while (reached_ns && !are_neighbours(reached_ns, duration_ns))
         reached_ns = longer_neighbour(variant->kernel, reached_ns);
     return reached_ns;
 }
 
-static bool repeats_measured_work(const struct variant *variant) {
-    VARIANT_FOREACH (other, variant->kernel)
-        if (other->measured == MEASURED_FULLY && has_drifted(variant, other))
-            return true;
-    return false;
+static void compare_with_measured(struct variant *variant) {
+    VARIANT_FOREACH (other, variant->kernel) {
+        if (other->measured != MEASURED_FULLY)
+            continue;
+        if (are_neighbours(other->duration_ns, variant->duration_ns))
+            variant->complete = variant->settled = true;
+        else if (has_drifted(variant, other))
+            variant->drifted = variant->settled = true;
+    }
 }
 
 void variants_review(struct kernel *kernel) {
     bool wanted = false;
     VARIANT_FOREACH (variant, kernel) {
-        if (variant_is_wanted(variant) && !variant->measured && repeats_measured_work(variant))
-            variant->complete = variant->settled = true;
+        if (variant_is_wanted(variant) && !variant->measured)
+            compare_with_measured(variant);
         wanted |= variant_is_wanted(variant);
     }
     if (wanted != kernel->wanted)
@@ -107,7 +114,7 @@ static struct variant *new_variant(struct kernel *kernel) {
             least = variant;
     if (least) {
         least->total_ns = least->launches = 0;
-        least->complete = least->settled = least->runs_uncounted = false;
+        least->complete = least->settled = least->drifted = least->runs_uncounted = false;
     }
     return least;
 }
@@ -122,6 +129,8 @@ struct variant *variants_add(struct kernel *kernel, int64_t duration_ns) {
     else if (duration_ns && !durations_agree(variant->duration_ns, duration_ns))
         variant = new_variant(kernel) ?: variant;
     variant->kernel = kernel;
+    if (!variant->launches)
+        variant->first_ordinal = kernel->history.count;
     if (duration_ns) {
         int64_t total_ns = variant->total_ns + duration_ns;
         atomic_store_explicit(&variant->total_ns, total_ns, memory_order_relaxed);

@@ -11,11 +11,12 @@ struct variant {
     struct kernel *kernel;
     _Atomic int64_t duration_ns; /* Their mean; 0 if none has been seen. */
     _Atomic int64_t total_ns;
-    uint32_t launches;
+    uint32_t launches, first_ordinal;
     bool runs_uncounted; /* Counting, which runs a launch alone, is not its only cause. */
     enum { MEASURED_NOT, MEASURED_PARTLY, MEASURED_FULLY } measured;
     atomic_bool complete; /* Fully measured, or the same work as one that is. */
     atomic_bool settled;  /* Complete, or given up. */
+    bool drifted;         /* Given up, as measured work under a lower clock. */
     /* These belong to the holder of the gate. */
     struct measurement *measurement; /* NULL until the first try. */
     uint8_t cycles;

@@ -82,14 +82,31 @@ class Coverage(Counted):
         for _, per_ns in rows:
             self.assertAlmostEqual(per_ns / DRAM_READ_BYTES, 1, delta=0.06)
 
-    def counted_us(self, script):
+    def counted_us(self, script, *options):
         """The durations that have a measurement, in a program that forbids replay."""
-        capture = self.profile(f"alloc p kind=pinned; {script}")
+        capture = self.profile(f"alloc p kind=pinned; {script}", *options)
+        self.reason = self.reasons(capture)["k"]
         return capture.column("SELECT duration_ns / 1000 FROM measurements ORDER BY 1")
 
     def test_a_gpu_that_lowers_its_clock_is_not_counted_again(self):
-        phases = (loop(f"launch k us={us}", 40) for us in (1000, 1130, 1270, 1420))
-        self.assertEqual(self.counted_us("".join(phases)), [1000])
+        script = "".join(loop(f"launch k us={us}", 40) for us in (1000, 1130, 1270, 1420))
+        self.assertEqual(self.counted_us(script), [1000])
+        self.assertIn("clock", self.reason)
+        self.assertEqual(self.counted_us(script, "--counters", "all"), [1000, 1270])
+
+    def test_durations_that_take_turns_are_no_falling_clock(self):
+        step = "".join(f"launch k us={us};" for us in (1000, 1130, 1280, 1450))
+        self.assertGreaterEqual(self.counted_us(loop(step, 60))[-1], 1280)
+        self.assertIsNone(self.reason)
+
+    def test_a_loop_after_another_is_not_kept_waiting_for_it(self):
+        def phase(name, kernels, rounds):
+            return loop("".join(f"launch {name}{i} us=300;" for i in range(kernels)), rounds)
+
+        for setup, main, rounds in (4, 1, 20), (30, 1, 150), (30, 6, 25):
+            script = phase("setup", setup, 4) + phase("main", main, rounds)
+            reasons = self.reasons(self.profile(f"alloc p kind=pinned; {script}"))
+            self.assertEqual([reasons[f"main{i}"] for i in range(main)], [None] * main)
 
     def test_a_jump_in_duration_is_and_so_is_growth_beyond_any_clock(self):
         for steps in (1000, 1300), (1000, 1130, 1270, 1420, 1600):
