@@ -88,7 +88,7 @@ static void compare_with_measured(struct variant *variant) {
         if (are_neighbours(other->duration_ns, variant->duration_ns))
             variant->complete = variant->settled = true;
         else if (has_drifted(variant, other))
-            variant->drifted = variant->settled = true;
+            variant->settled = variant->drifted = true;
     }
 }
 
@@ -114,7 +114,8 @@ static struct variant *new_variant(struct kernel *kernel) {
             least = variant;
     if (least) {
         least->total_ns = least->launches = 0;
-        least->complete = least->settled = least->drifted = least->runs_uncounted = false;
+        least->complete = least->settled = false;
+        least->drifted = least->runs_uncounted = false;
     }
     return least;
 }
