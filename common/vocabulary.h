@@ -57,21 +57,20 @@
     X(SPAN_NOT_RECORDING, "not_recording") /* Outside the window of capture. */
 
 /* Why a kernel shape has no counters, or not all of them. */
-#define SKIP_REASONS(X)                                                                       \
-    X(SKIP_OFF, "counters were off")                                                          \
-    X(SKIP_UNAVAILABLE, "counters were unavailable")                                          \
-    X(SKIP_NOT_CHOSEN, "not chosen by --kernel, --range, --launch-skip or --like")            \
-    X(SKIP_BUDGET, "the counter budget went to kernels with more GPU time")                   \
-    X(SKIP_GRAPH, "launched only from graphs")                                                \
-    X(SKIP_COMMUNICATION, "communication kernels are never counted")                          \
-    X(SKIP_MAY_WAIT, "never seen to finish alone, so it may wait for other work")             \
-    X(SKIP_POLLS, "its code can wait for other work, so it needs --counters all")             \
-    X(SKIP_GPU_BUSY, "other GPU work was always running")                                     \
-    X(SKIP_TOO_FEW_LAUNCHES,                                                                  \
-      "unsafe to replay, and launched too few times to count without replay")                 \
-    X(SKIP_FAILED, "CUPTI failed to count it")                                                \
-    X(SKIP_DRIFTED, "it slowed gradually, as with a falling clock; --counters all counts it " \
-                    "again")
+#define SKIP_REASONS(X)                                                            \
+    X(SKIP_OFF, "counters were off")                                               \
+    X(SKIP_UNAVAILABLE, "counters were unavailable")                               \
+    X(SKIP_NOT_CHOSEN, "not chosen by --kernel, --range, --launch-skip or --like") \
+    X(SKIP_BUDGET, "the counter budget went to kernels with more GPU time")        \
+    X(SKIP_GRAPH, "launched only from graphs")                                     \
+    X(SKIP_COMMUNICATION, "communication kernels are never counted")               \
+    X(SKIP_MAY_WAIT, "never seen to finish alone, so it may wait for other work")  \
+    X(SKIP_POLLS, "its code can wait for other work, so it needs --counters all")  \
+    X(SKIP_GPU_BUSY, "other GPU work was always running")                          \
+    X(SKIP_TOO_FEW_LAUNCHES,                                                       \
+      "unsafe to replay, and launched too few times to count without replay")      \
+    X(SKIP_FAILED, "CUPTI failed to count it")                                     \
+    X(SKIP_DRIFTED, "it slowed as a throttled GPU does, so it needs --counters all")
 
 /* Records that were lost or arrived damaged. The words are keys of `capture`. */
 #define LOSS_KINDS(X)                        \

@@ -91,7 +91,7 @@ class Coverage(Counted):
     def test_a_gpu_that_lowers_its_clock_is_not_counted_again(self):
         script = "".join(loop(f"launch k us={us}", 40) for us in (1000, 1130, 1270, 1420))
         self.assertEqual(self.counted_us(script), [1000])
-        self.assertIn("clock", self.reason)
+        self.assertIn("throttled", self.reason)
         self.assertEqual(self.counted_us(script, "--counters", "all"), [1000, 1270])
 
     def test_durations_that_take_turns_are_no_falling_clock(self):
