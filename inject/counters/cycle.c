@@ -305,10 +305,12 @@ static struct error *exit_hardware(const struct attempt *attempt, struct target 
     struct counted_launch launch = {attempt->launch->correlation, attempt->ordinal};
     target->done = launched && watch_collect(&launch) && did_the_work(target, launch.duration_ns);
     watch_cancel();
-    if (target->done)
+    if (target->done) {
         target->launch = launch;
-    else
+    } else {
         miss(target);
+        variant_missed(target->variant, launch.duration_ns);
+    }
     return end_range();
 }
 

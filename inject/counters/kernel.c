@@ -81,8 +81,9 @@ uint32_t kernel_launched(struct kernel *kernel) {
 void kernel_ran(struct kernel *kernel, int64_t duration_ns, bool counted) {
     LOCK(&lock);
     struct variant *variant = variants_add(kernel, duration_ns);
-    variant->runs_uncounted |= !counted;
     history_add(&kernel->history, (uint8_t)(variant - kernel->variants));
+    if (!counted)
+        variant->uncounted_until = kernel->history.count;
     atomic_store_explicit(&total_ns, total_ns + duration_ns, memory_order_relaxed);
     kernel->total_ns += duration_ns;
     if (duration_ns > kernel->longest_ns && !kernel->times_waited)
@@ -140,9 +141,15 @@ bool variant_may_take(struct variant *variant, int64_t duration_ns) {
     VARIANT_FOREACH (other, kernel) {
         bool is_cold_start = other == kernel->variants && other->launches == 1;
         shows_other_work |=
-            other != variant && !is_cold_start && (other != taken || other->runs_uncounted);
+            other != variant && !is_cold_start && (other != taken || other->uncounted_until);
     }
     return !shows_other_work || kernel->history.count >= LONG_HISTORY;
+}
+
+void variant_missed(struct variant *variant, int64_t duration_ns) {
+    LOCK(&lock);
+    variants_note_miss(variant, duration_ns);
+    variants_review(variant->kernel);
 }
 
 struct measurement *variant_measurement(struct variant *variant) {

@@ -63,6 +63,8 @@ struct variant *kernel_variant_taking(struct kernel *kernel, int64_t duration_ns
 /* Whether a launch that was expected to be this variant, and took this long when it was counted,
  * can be taken for it all the same. */
 bool variant_may_take(struct variant *variant, int64_t duration_ns);
+/* Call when such a launch had another duration. */
+void variant_missed(struct variant *variant, int64_t duration_ns);
 
 /* NULL if memory has run out. */
 struct measurement *variant_measurement(struct variant *variant);

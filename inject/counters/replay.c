@@ -74,6 +74,9 @@ struct error *replay_enter(const struct attempt *attempt) {
 static void file(const struct attempt *attempt, const struct reading *reading,
                  const struct counted_launch *launch) {
     struct variant *variant = attempt->variant;
+    if (variant && !attempt->kernel->plan &&
+        !durations_agree(variant->duration_ns, launch->duration_ns))
+        variant_missed(variant, launch->duration_ns);
     if (!attempt->kernel->plan &&
         !(variant && durations_agree_with_replay(variant->duration_ns, launch->duration_ns)))
         variant = kernel_variant_taking(attempt->kernel, launch->duration_ns);

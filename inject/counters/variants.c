@@ -8,9 +8,11 @@
 
 /* What counters add to a launch. */
 static const int64_t MARGIN_NS = 1500;
-/* At its power limit, an H200 lowers its clock until kernels take up to 1.4 times as long. */
+/* At its power limit, an H200 lowers its clock until kernels take up to 1.46 times as long. */
 static const double MOST_THROTTLING = 1.5;
-enum { LAUNCHES_BEFORE_THROTTLING = 12 };
+enum { LAUNCHES_BEFORE_THROTTLING = 12, LAUNCHES_OF_ABSENCE = 6 };
+
+static bool gpu_throttles;
 
 /* Within one part in `parts`, plus the margin. */
 static bool durations_within(int64_t a_ns, int64_t b_ns, int parts, int64_t margin_ns) {
@@ -69,16 +71,30 @@ static int64_t longer_neighbour(const struct kernel *kernel, int64_t duration_ns
     return longest_ns;
 }
 
-/* A clock falls after a while, and gradually, so a chain of neighbours leads from the measured
- * duration to a throttled one. A cycle could never catch that: its pauses let the clock recover. */
+static bool may_be_throttled(const struct variant *variant, const struct variant *measured) {
+    return measured->measured == MEASURED_FULLY && budget_applies() &&
+           variant->first_ordinal >= measured->first_ordinal + LAUNCHES_BEFORE_THROTTLING &&
+           variant->duration_ns > measured->duration_ns &&
+           variant->duration_ns <= measured->duration_ns * MOST_THROTTLING;
+}
+
+/* Counting never catches a throttled launch, since its pauses let the clock recover. It gets the
+ * measured duration again, which the program's own launches had stopped showing. */
+void variants_note_miss(const struct variant *expected, int64_t duration_ns) {
+    const struct variant *taken = variants_find(expected->kernel, duration_ns);
+    gpu_throttles |= taken && may_be_throttled(expected, taken) &&
+                     taken->uncounted_until + LAUNCHES_OF_ABSENCE <= expected->uncounted_until;
+}
+
+/* Until a miss has shown the GPU to throttle, it takes a chain of neighbours from the measured
+ * duration, as a clock that falls gradually leaves. */
 static bool has_drifted(const struct variant *variant, const struct variant *measured) {
-    int64_t duration_ns = variant->duration_ns, reached_ns = measured->duration_ns;
-    if (variant->first_ordinal < measured->first_ordinal + LAUNCHES_BEFORE_THROTTLING ||
-        duration_ns > reached_ns * MOST_THROTTLING || !budget_applies())
+    if (!may_be_throttled(variant, measured))
         return false;
-    while (reached_ns && !are_neighbours(reached_ns, duration_ns))
+    int64_t reached_ns = measured->duration_ns;
+    while (reached_ns && !are_neighbours(reached_ns, variant->duration_ns))
         reached_ns = longer_neighbour(variant->kernel, reached_ns);
-    return reached_ns;
+    return reached_ns || gpu_throttles;
 }
 
 static void compare_with_measured(struct variant *variant) {
@@ -113,9 +129,9 @@ static struct variant *new_variant(struct kernel *kernel) {
             (!least || variant->total_ns < least->total_ns))
             least = variant;
     if (least) {
-        least->total_ns = least->launches = 0;
+        least->total_ns = least->launches = least->uncounted_until = 0;
         least->complete = least->settled = false;
-        least->drifted = least->runs_uncounted = false;
+        least->drifted = false;
     }
     return least;
 }

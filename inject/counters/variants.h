@@ -12,7 +12,7 @@ struct variant {
     _Atomic int64_t duration_ns; /* Their mean; 0 if none has been seen. */
     _Atomic int64_t total_ns;
     uint32_t launches, first_ordinal;
-    bool runs_uncounted; /* Counting, which runs a launch alone, is not its only cause. */
+    uint32_t uncounted_until; /* The ordinal after its last launch that was not counted, or 0. */
     enum { MEASURED_NOT, MEASURED_PARTLY, MEASURED_FULLY } measured;
     atomic_bool complete; /* Fully measured, or the same work as one that is. */
     atomic_bool settled;  /* Complete, or given up. */
@@ -37,6 +37,8 @@ bool durations_agree_with_replay(int64_t a_ns, int64_t b_ns);
 struct variant *variants_find(struct kernel *kernel, int64_t duration_ns);
 /* Adds a launch to its variant, and returns that. Its duration is 0 if that was lost. */
 struct variant *variants_add(struct kernel *kernel, int64_t duration_ns);
+/* Notes that a launch was expected to be this variant, but took this long when it was counted. */
+void variants_note_miss(const struct variant *expected, int64_t duration_ns);
 /* Call after any of them has changed. */
 void variants_review(struct kernel *kernel);
 

@@ -14,6 +14,7 @@
  *   DOUBLE_NO_REPLAY          run a kernel once and count nothing, where replay was asked for
  *   DOUBLE_SHORT_REPLAY       run only one pass of a replay
  *   DOUBLE_PASS_US            the cost of one pass of counters (200)
+ *   DOUBLE_THROTTLE_AFTER     kernels take a quarter longer after N launches with no counting
  *   DOUBLE_STATE              a folder shared by the processes that share the devices */
 #pragma once
 

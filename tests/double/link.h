@@ -72,6 +72,8 @@ DOUBLE_EXPORT void double_advance(void);
 /* Whether `cuInit` has finished, in this very process. */
 DOUBLE_EXPORT bool double_is_initialized(void);
 DOUBLE_EXPORT CUresult double_wait_idle(CUcontext context);
+/* A pause, after which the clock is at its highest again. */
+DOUBLE_EXPORT void double_cool(void);
 DOUBLE_EXPORT uint32_t double_stream_id(CUstream handle);
 DOUBLE_EXPORT void double_invalidate_captures(CUcontext context);
 

@@ -1,5 +1,7 @@
 """Which launches are counted: safety first, then the budget, then coverage."""
 
+from itertools import pairwise
+
 from harness import APP, GPUPROF, Case
 
 # What the double's kernels do in each nanosecond.
@@ -93,6 +95,17 @@ class Coverage(Counted):
         self.assertEqual(self.counted_us(script), [1000])
         self.assertIn("throttled", self.reason)
         self.assertEqual(self.counted_us(script, "--counters", "all"), [1000, 1270])
+
+    def test_a_try_shows_that_a_sudden_slowing_is_the_clock(self):
+        step = "launch a us=400; launch b us=100; launch b us=600"
+        for hazard in "alloc p kind=pinned;", "":
+            capture = self.profile(hazard + loop(step, 400), DOUBLE_THROTTLE_AFTER=150)
+            late = capture.column("SELECT id FROM kernels WHERE counted AND id > 150 ORDER BY id")
+            tries = 1 + sum(after - before > 20 for before, after in pairwise(late))
+            self.assertLessEqual(tries, 2)  # The first can come too soon to tell.
+            self.assertEqual(len(self.ordinals(capture)), 3)
+            for reason in self.reasons(capture).values():
+                self.assertRegex(reason or "throttled", "throttled")
 
     def test_durations_that_take_turns_are_no_falling_clock(self):
         step = "".join(f"launch k us={us};" for us in (1000, 1130, 1280, 1450))

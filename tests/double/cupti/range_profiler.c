@@ -147,6 +147,7 @@ static int64_t pass_cost_ns(void) {
 }
 
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *params) {
+    double_cool();
     return switch_to(params->pRangeProfilerObject, true);
 }
 

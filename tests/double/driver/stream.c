@@ -102,6 +102,16 @@ static void load_lazily(struct double_kernel *kernel) {
         tool->module_loaded(current_correlation, start_ns, clock_now_ns());
 }
 
+static _Atomic int64_t heat;
+
+void double_cool(void) {
+    heat = 0;
+}
+
+static int64_t throttled(int64_t duration_ns) {
+    return ++heat > setting("DOUBLE_THROTTLE_AFTER", INT64_MAX) ? duration_ns / 4 * 5 : duration_ns;
+}
+
 static CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments) {
     if (config->blockDimX * config->blockDimY * config->blockDimZ > 1024)
         return CUDA_ERROR_INVALID_VALUE;
@@ -112,7 +122,7 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
         .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
         .shared_bytes = config->sharedMemBytes,
         .data = *(CUdeviceptr *)arguments[0],
-        .duration_ns = *(int64_t *)arguments[1],
+        .duration_ns = throttled(*(int64_t *)arguments[1]),
     };
     for (unsigned i = 0; i < config->numAttrs; i++)
         if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)

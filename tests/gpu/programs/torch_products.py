@@ -17,3 +17,4 @@ for phase, steps in ("first", 100), ("steady", 800):
             for left, right in pairs:
                 left @ right
         torch.cuda.synchronize()
+print("check:", "ok" if (pairs[0][0] @ pairs[0][1]).isfinite().all() else "WRONG")
