@@ -47,6 +47,13 @@ class Workload:
     repeats: int = 1
     lead_in: int = 0
 
+    def tools(self, tiny: bool) -> list[str]:
+        tracers = [BARE, FLOOR, FULL_FLOOR, TRACING]
+        if tiny:
+            return tracers
+        peers = [TORCH_PROFILER, PROTON] if self in TORCH else []
+        return [*tracers, DEFAULT, *peers, *([UNCOUNTED] if FLOOR in self.limits else [])]
+
 
 NATIVE = [
     Workload("storm", "Empty launch, µs", 1e6, 10_000, {FLOOR: 1.5}, counting_s=1),
@@ -123,11 +130,15 @@ def measure_session(
         return session
 
 
+def measured(results: Results) -> list[tuple[Workload, list[list[Round]]]]:
+    return [(w, results[w.name]) for w in NATIVE + TORCH if w.name in results]
+
+
 def print_costs(results: Results) -> None:
     tools = [FLOOR, FULL_FLOOR, TRACING, DEFAULT, TORCH_PROFILER, PROTON]
     rows = []
-    for workload in (w for w in NATIVE + TORCH if w.name in results):
-        sessions, scale = results[workload.name], workload.scale
+    for workload, sessions in measured(results):
+        scale = workload.scale
         costs = [
             str(estimate(sessions, added(tool, BARE, scale))) if tool in sessions[0][0] else ""
             for tool in tools
@@ -146,9 +157,9 @@ def print_causes(results: Results) -> None:
         "Having counted": (DEFAULT, UNCOUNTED),
     }
     rows = [
-        [w.title, *(str(estimate(results[w.name], added(*s, w.scale))) for s in steps.values())]
-        for w in NATIVE + TORCH
-        if w.name in results and UNCOUNTED in results[w.name][0][0]
+        [w.title, *(str(estimate(sessions, added(*s, w.scale))) for s in steps.values())]
+        for w, sessions in measured(results)
+        if UNCOUNTED in sessions[0][0]
     ]
     if rows:
         print_table(["Time added by", *steps], rows)
@@ -156,8 +167,7 @@ def print_causes(results: Results) -> None:
 
 def targets(results: Results) -> list[list[str]]:
     rows = []
-    for workload in (w for w in NATIVE + TORCH if w.name in results):
-        sessions = results[workload.name]
+    for workload, sessions in measured(results):
         ours = DEFAULT if DEFAULT in sessions[0][0] else TRACING
         for tool, limit in workload.limits.items():
             if tool in sessions[0][0]:

@@ -13,17 +13,7 @@ import commands
 import modes
 import overhead
 from figures import print_targets
-from workers import (
-    BARE,
-    DEFAULT,
-    FLOOR,
-    FULL_FLOOR,
-    PROTON,
-    TORCH_PROFILER,
-    TRACING,
-    UNCOUNTED,
-    Build,
-)
+from workers import BARE, DEFAULT, FLOOR, FULL_FLOOR, Build
 
 ANSWERS = {"exit": answers.measure_exit, "long": answers.measure_long_run}
 GPU_PARTS = ["native", "torch", "trivial", "modes", "breakdown", *ANSWERS]
@@ -43,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--prefix", type=folder, default="build", help="a build or install tree")
     add("--programs", type=folder, help="the built benchmark programs (PREFIX/bench)")
-    add("--rounds", type=int, default=12, help="turns that each tool takes in a session")
+    add("--rounds", type=int, default=12, help="rounds of turns in a session")
     add("--sessions", type=int, default=3, help="sets of processes, or runs, for each workload")
     add(
         "--workload",
@@ -78,23 +68,18 @@ def chosen(
 
 
 def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> overhead.Results:
-    native, tools = part == "native", [BARE, FLOOR, FULL_FLOOR, TRACING]
     command, workloads = (
-        (build.native, overhead.NATIVE) if native else (build.torch, overhead.TORCH)
+        (build.native, overhead.NATIVE) if part == "native" else (build.torch, overhead.TORCH)
     )
-    if not arguments.tiny:
-        tools += [DEFAULT] if native else [DEFAULT, TORCH_PROFILER, PROTON]
-    results = {}
-    for workload in chosen(workloads, arguments):
-        is_held_to_floor = FLOOR in workload.limits
-        if arguments.tiny and not is_held_to_floor:
-            continue
-        extra = [UNCOUNTED] if is_held_to_floor and not arguments.tiny else []
-        results[workload.name] = [
-            overhead.measure_session(build, command, tools + extra, workload, arguments.rounds)
-            for _ in range(1 if arguments.tiny else arguments.sessions)
+    tiny, rounds = arguments.tiny, arguments.rounds
+    return {
+        workload.name: [
+            overhead.measure_session(build, command, workload.tools(tiny), workload, rounds)
+            for _ in range(1 if tiny else arguments.sessions)
         ]
-    return results
+        for workload in chosen(workloads, arguments)
+        if not tiny or FLOOR in workload.limits
+    }
 
 
 def print_breakdowns(build: Build, arguments: argparse.Namespace) -> None:
