@@ -8,7 +8,7 @@
 
 /* What counters add to a launch. */
 static const int64_t MARGIN_NS = 1500;
-/* At its power limit, an H200 lowers its clock until kernels take up to 1.46 times as long. */
+/* At its power limit, an H200 lowers its clock until kernels take about half as long again. */
 static const double MOST_THROTTLING = 1.5;
 enum { LAUNCHES_BEFORE_THROTTLING = 12, LAUNCHES_OF_ABSENCE = 6 };
 

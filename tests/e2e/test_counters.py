@@ -121,7 +121,7 @@ class Coverage(Counted):
             reasons = self.reasons(self.profile(f"alloc p kind=pinned; {script}"))
             self.assertEqual([reasons[f"main{i}"] for i in range(main)], [None] * main)
 
-    def test_a_jump_in_duration_is_and_so_is_growth_beyond_any_clock(self):
+    def test_a_jump_in_duration_or_growth_beyond_any_clock_is_counted_again(self):
         for steps in (1000, 1300), (1000, 1130, 1270, 1420, 1600):
             phases = (loop(f"launch k us={us}", 60) for us in steps)
             self.assertEqual(self.counted_us("".join(phases)), [1000, steps[-1]])
