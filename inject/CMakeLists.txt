@@ -9,6 +9,7 @@ target_link_options(gpuprof_inject PRIVATE -static-libgcc
   "LINKER:--exclude-libs,ALL,--as-needed,-z,defs,-z,now,-z,nodelete")
 # A launch passes through a dozen files, with cold caches: joined, they touch fewer pages.
 set_target_properties(gpuprof_inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+target_compile_options(gpuprof_inject PRIVATE -fno-plt)
 gpuprof_place(gpuprof_inject ${GPUPROF_PRIVATE_DIR})
 
 # The library loads its own copy of libunwind, since Debian's archive cannot be linked into it.

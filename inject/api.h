@@ -30,8 +30,8 @@ struct api_rule {
 struct api {
     const struct api_rule *rule;
     bool per_thread_default;
-    char name[64];            /* Without version or stream suffix. */
     _Atomic uint32_t name_id; /* 0 until the first call. */
+    char name[64];            /* Without version or stream suffix. */
 };
 
 /* Enables the callback of each driver function that a rule matches. Going by names, not by the

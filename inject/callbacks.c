@@ -9,6 +9,7 @@
 #include "inject/contexts.h"
 #include "inject/graph_memory.h"
 #include "inject/hazards.h"
+#include "inject/hot.h"
 #include "inject/origin.h"
 #include "inject/recording.h"
 #include "inject/selection.h"
@@ -18,34 +19,6 @@
 #include "inject/window.h"
 
 static CUpti_SubscriberHandle subscriber;
-static _Atomic uint32_t generation = 1;
-
-static bool is_launch(const struct recent_launch *recent, const struct launch *launch,
-                      uint32_t now) {
-    return recent->function == launch->function && recent->generation == now &&
-           recent->context == launch->context &&
-           memcmp(&recent->size, &launch->size, sizeof launch->size) == 0;
-}
-
-/* Sets what the counters know of the launch's shape, from the thread's cache if it can. A slot
- * holds two, or some of a framework's hundred shapes would evict each other in every step. */
-static void recognise(struct thread *thread) {
-    const struct launch *launch = &thread->launch;
-    size_t slot = ((uintptr_t)launch->function / 16 * 0x9e3779b1U >> 8) +
-                  launch->size.grid[0] * 31U + launch->size.grid[1];
-    struct recent_launch *recent =
-        thread->recent[(slot ^ slot >> 8 ^ slot >> 16) % THREAD_RECENT_LAUNCHES];
-    uint32_t now = atomic_load_explicit(&generation, memory_order_relaxed);
-    size_t way = !is_launch(recent, launch, now);
-    thread->first_of_shape = way && !is_launch(&recent[1], launch, now);
-    if (thread->first_of_shape) {
-        recent[1] = recent[0];
-        recent[way = 0] = (struct recent_launch){launch->function, launch->context, launch->size,
-                                                 now, counters_find(launch)};
-    }
-    thread->counters.kernel = recent[way].kernel;
-    foresight_note(&thread->foresight, NEED_SHAPE_SLOT, recent, recent + 2);
-}
 
 static bool source_wants(const struct thread *thread) {
     return thread->recording && selection_has_range(thread->launch.in_chosen_range) &&
@@ -56,11 +29,16 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
     const struct api_rule *rule = api->rule;
     bool is_memory = rule->api_class == API_ALLOC || rule->api_class == API_FREE ||
                      (rule->api_class == API_GRAPH_LAUNCH && graph_memory_is_used());
-    thread->recording = rule->api_class != API_UNRECORDED && window_is_open();
+    thread->recording = LIKELY(rule->api_class != API_UNRECORDED) && window_is_open();
     thread->traced = activity_is_tracing();
-    if (thread->recording || is_memory) {
+    thread->launching = LIKELY(rule->form) &&
+                        launch_read(&thread->launch, data, rule->form, api->per_thread_default);
+    if (LIKELY(thread->launching))
+        thread->first_of_shape =
+            !recent_find(&thread->recent, &thread->launch, &thread->counters.kernel);
+    if (LIKELY(thread->recording || is_memory)) {
         uint32_t name = atomic_load_explicit(&api->name_id, memory_order_relaxed);
-        if (!name) {
+        if (UNLIKELY(!name)) {
             name = spool_string(api->name);
             api->name_id = name;
         }
@@ -68,28 +46,22 @@ static void enter(struct thread *thread, struct api *api, const CUpti_CallbackDa
             origin_here(thread, name, rule->api_class, rule->form ? data->symbolName : NULL);
     }
     /* A thread that only waits gives the GPU nothing new to do. */
-    if (rule->api_class != API_SYNC)
+    if (LIKELY(rule->api_class != API_SYNC))
         counters_call_enter(thread);
-    if (rule->enter)
+    if (UNLIKELY(rule->enter))
         rule->enter(&(struct call){data->functionParams, data->context,
                                    .per_thread_default = api->per_thread_default,
                                    .thread = thread});
-    thread->launching =
-        rule->form && launch_read(&thread->launch, data, rule->form, api->per_thread_default);
-    if (api->per_thread_default ||
-        (thread->launching && thread->launch.stream == CU_STREAM_PER_THREAD))
+    if (UNLIKELY(api->per_thread_default ||
+                 (LIKELY(thread->launching) && thread->launch.stream == CU_STREAM_PER_THREAD)))
         hazards_thread_stream_used();
-    if (thread->launching) {
-        recognise(thread);
-        if (thread->recording && !thread->launch.captured)
-            counters_launch_enter(thread);
-    }
-    if (rule->api_class == API_GRAPH_LAUNCH || (thread->launching && !thread->recording))
+    if (LIKELY(thread->launching && thread->recording && !thread->launch.captured))
+        counters_launch_enter(thread);
+    if (UNLIKELY(rule->api_class == API_GRAPH_LAUNCH || (thread->launching && !thread->recording)))
         counters_uncountable_enter(thread);
-    if (settings.source && (thread->launching || rule->api_class == API_GRAPH_LAUNCH))
+    if (UNLIKELY(settings.source) && (thread->launching || rule->api_class == API_GRAPH_LAUNCH))
         source_launch(thread, data->context, thread->launching ? thread->launch.name : NULL,
                       source_wants(thread));
-    foresight_advance(&thread->foresight);
     thread->call_start_ns = clock_now_ns();
 }
 
@@ -102,13 +74,13 @@ static void launch_succeeded(struct thread *thread) {
     const struct launch *launch = &thread->launch;
     if (thread->first_of_shape)
         launch_learn(launch);
-    if (launch->captured)
+    if (UNLIKELY(launch->captured))
         audit_graph_has_kernel();
-    if (!thread->recording || launch->captured)
+    if (UNLIKELY(!thread->recording || launch->captured))
         return;
     if (!activity_is_started())
         untraced_write(launch, untraced_shape(launch), 0, 0, 0);
-    else if (was_traced(thread) && !thread->counters.blocking)
+    else if (LIKELY(was_traced(thread) && !thread->counters.blocking))
         audit_kernel_launched(thread);
 }
 
@@ -124,7 +96,7 @@ static void leave(struct thread *thread, const struct api *api, const CUpti_Call
     struct call call = {
         data->functionParams,    data->context, *(const CUresult *)data->functionReturnValue,
         api->per_thread_default, thread,        clock_now_ns()};
-    if (thread->recording) {
+    if (LIKELY(thread->recording)) {
         /* Replay and patching happen inside the call, whose own time cannot be told from theirs. */
         int64_t end_ns = thread->counters.blocking ? thread->call_start_ns : call.end_ns;
         thread_queue(thread,
@@ -132,11 +104,12 @@ static void leave(struct thread *thread, const struct api *api, const CUpti_Call
                                                      data->correlationId, thread->origin,
                                                      call.result, thread->call_start_ns, end_ns}});
     }
-    if (rule->exit)
+    if (UNLIKELY(rule->exit))
         rule->exit(&call);
-    if (thread->launching && call.result == CUDA_SUCCESS)
+    if (LIKELY(thread->launching && call.result == CUDA_SUCCESS))
         launch_succeeded(thread);
-    if (rule->api_class == API_GRAPH_LAUNCH && call.result == CUDA_SUCCESS && was_traced(thread))
+    if (UNLIKELY(rule->api_class == API_GRAPH_LAUNCH && call.result == CUDA_SUCCESS &&
+                 was_traced(thread)))
         audit_graph_launched();
     counters_call_exit(thread, call.result);
     if (is_fault(call.result))
@@ -151,16 +124,16 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data) 
     if (!thread)
         return;
     if (data->callbackSite == CUPTI_API_ENTER) {
-        if (thread->depth++ == 0)
+        if (LIKELY(thread->depth++ == 0))
             enter(thread, api, data);
     } else if (thread->depth > 0) {
-        if (thread->depth == 1)
+        if (LIKELY(thread->depth == 1))
             leave(thread, api, data);
         thread->depth--;
     }
 }
 
-static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
+static COLD void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
     const CUpti_ModuleResourceData *module = data->resourceDescriptor;
     switch (id) {
     case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
@@ -174,7 +147,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
             source_context_destroying(data->context);
         contexts_remove(data->context);
         blocks_context_destroyed(data->context);
-        generation++;
+        recent_forget_all();
         break;
     case CUPTI_CBID_RESOURCE_MODULE_LOADED:
         if (settings.counters == COUNTERS_AUTO)
@@ -183,7 +156,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
             source_module_loaded(module);
         break;
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
-        generation++;
+        recent_forget_all();
         break;
     default:
         break;
@@ -196,7 +169,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     if (!recording_is_ours())
         return;
     int errnum = errno;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+    if (LIKELY(domain == CUPTI_CB_DOMAIN_DRIVER_API))
         on_driver_call(id, data);
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
         on_resource(id, data);

@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "gpu/cupti.h"
+#include "inject/hot.h"
 #include "inject/lock.h"
 #include "inject/spool.h"
 
@@ -91,7 +92,7 @@ bool contexts_any_capture(void) {
 
 bool contexts_stream_is_capturing(CUstream stream) {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (stream != CU_STREAM_LEGACY && contexts_any_capture())
+    if (UNLIKELY(stream != CU_STREAM_LEGACY && contexts_any_capture()))
         driver.cuStreamIsCapturing(stream, &status);
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }

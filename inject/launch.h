@@ -5,6 +5,7 @@
 
 #include "gpu/cupti.h"
 #include "inject/functions.h"
+#include "inject/hot.h"
 
 enum launch_form { LAUNCH_UNREAD, LAUNCH_PLAIN, LAUNCH_COOPERATIVE, LAUNCH_EXTENSIBLE };
 
@@ -40,7 +41,7 @@ bool launch_read(struct launch *launch, const CUpti_CallbackData *call, enum lau
 bool launch_is_cooperative(const struct launch *launch);
 
 /* `functions_learn` for its function. */
-struct function_traits launch_learn(const struct launch *launch);
+COLD struct function_traits launch_learn(const struct launch *launch);
 
 /* Whether an argument seems to point into ordinary host memory, which some systems let kernels
  * use. True if the arguments cannot be read. */

@@ -3,11 +3,12 @@
 #include <dlfcn.h>
 #include <limits.h>
 
+#include "inject/digest.h"
+#include "inject/hot.h"
 #include "inject/lock.h"
 #include "inject/modules.h"
 #include "inject/python.h"
 #include "inject/spool.h"
-#include "inject/trail.h"
 
 enum { MAX_NATIVE_FRAMES = 192, MAX_PYTHON_FRAMES = 128 };
 /* `unwind_stack` and `origin_here`. */
@@ -20,19 +21,10 @@ struct raw_stack {
     struct python_frame room[MAX_PYTHON_FRAMES];
 };
 
-struct origin_key {
-    uint32_t thread, api, range_path, stack;
-};
-
-/* A stack nearly always comes with the origin that it had last time, which saves a look-up. */
 struct known_stack {
-    struct origin_key last;
-    uint32_t origin;
-    const struct raw_stack *raw;
-    enum { TRAIL_UNTRIED, TRAIL_FOUND, TRAIL_NONE } trail;
-    uintptr_t depth;
-    struct needs next;
-    uint32_t offsets[]; /* The trail, from the frame that called `origin_here`. */
+    struct last_origin last;
+    bool trail_tried;
+    uint32_t trail_place; /* 0 if it has none. */
 };
 
 static int (*unwind)(void **addresses, int capacity);
@@ -77,8 +69,8 @@ static __attribute__((noinline)) uint32_t write_stack(const struct raw_stack *ra
     return define_stack(frames, count);
 }
 
-static uint32_t find_origin(struct thread *thread, const struct origin_key *key,
-                            enum api_class api_class) {
+static COLD uint32_t find_origin(struct thread *thread, const struct origin_key *key,
+                                 enum api_class api_class) {
     uint32_t *known = table_find(&thread->origins, key, sizeof *key);
     if (known)
         return *known;
@@ -90,36 +82,23 @@ static uint32_t find_origin(struct thread *thread, const struct origin_key *key,
     return id;
 }
 
-static void forget_pointers_to_stacks(struct thread *thread) {
-    memset(thread->likely_stacks, 0, sizeof thread->likely_stacks);
-    thread->foresight = (struct foresight){0};
-}
-
-static struct known_stack *remember(struct thread *thread, const struct raw_stack *raw, size_t size,
-                                    uint32_t id) {
+static struct last_origin *remember(struct thread *thread, const struct raw_stack *raw,
+                                    size_t size) {
+    uint32_t id = write_stack(raw);
     size_t bytes_before = thread->stacks.bytes;
-    struct known_stack *stack = table_add_cached(
-        &thread->stacks, raw, size, sizeof *stack + raw->native_count * sizeof *stack->offsets);
+    struct known_stack *stack = table_add_cached(&thread->stacks, raw, size, sizeof *stack);
     if (thread->stacks.bytes < bytes_before)
-        forget_pointers_to_stacks(thread);
-    if (stack) {
-        stack->last.stack = id;
-        stack->raw = table_key(stack);
-    }
-    return stack;
-}
-
-/* A thread's descriptor lies at the top of its stack, so this is the same for the same calls in any
- * thread, and one thread's trails serve the next. */
-static uintptr_t depth_of(const char *base) {
-    return (uintptr_t)__builtin_thread_pointer() - (uintptr_t)base;
+        trail_cache_clear(&thread->trails);
+    if (!stack)
+        return NULL;
+    stack->last.key.stack = id;
+    return &stack->last;
 }
 
 /* NULL if memory has run out. A trail is looked for only once a stack has come again. */
-static __attribute__((noinline)) struct known_stack *unwind_stack(struct thread *thread,
-                                                                  const char *base,
-                                                                  const struct python_frame *python,
-                                                                  size_t python_count) {
+static COLD struct last_origin *unwind_stack(struct thread *thread, const struct stack_clues *clues,
+                                             const struct python_frame *python,
+                                             size_t python_count) {
     struct raw_stack raw;
     /* libunwind never forgets a frame's layout, and would apply it to the next library there. */
     __typeof__(unwind) walk = thread->unloads ? trail_unwind : unwind;
@@ -130,72 +109,57 @@ static __attribute__((noinline)) struct known_stack *unwind_stack(struct thread 
     size_t size = (size_t)((char *)(python_part(&raw) + python_count) - (char *)&raw);
     struct known_stack *stack = table_find(&thread->stacks, &raw, size);
     if (!stack)
-        return remember(thread, &raw, size, write_stack(&raw));
-    if (stack->trail == TRAIL_UNTRIED ||
-        (stack->trail == TRAIL_FOUND && stack->depth != depth_of(base))) {
-        bool found = stack->trail == TRAIL_UNTRIED && raw.native_count > OWN_FRAMES &&
-                     trail_find(base, raw.native + OWN_FRAMES, raw.native_count - OWN_FRAMES,
-                                stack->offsets);
-        stack->trail = found ? TRAIL_FOUND : TRAIL_NONE;
-        stack->depth = depth_of(base);
-    }
-    return stack;
+        return remember(thread, &raw, size);
+    if (!stack->trail_tried && raw.native_count > OWN_FRAMES)
+        stack->trail_place = trail_cache_add(&thread->trails, clues, raw.native + OWN_FRAMES,
+                                             raw.native_count - OWN_FRAMES, &stack->last);
+    stack->trail_tried = true;
+    if (stack->trail_place && !trail_cache_expect(&thread->trails, clues, stack->trail_place))
+        stack->trail_place = 0;
+    return &stack->last;
 }
 
-static bool is_current(const struct known_stack *stack, const char *base,
-                       const struct python_frame *python, size_t python_count) {
-    if (!stack || stack->depth != depth_of(base) || stack->trail != TRAIL_FOUND)
-        return false;
-    const struct raw_stack *raw = stack->raw;
-    return raw->python_count == python_count &&
-           (!python_count ||
-            memcmp(python_part(raw), python, python_count * sizeof *python) == 0) &&
-           trail_matches(base, raw->native + OWN_FRAMES, raw->native_count - OWN_FRAMES,
-                         stack->offsets);
+static COLD void forget_stacks(struct thread *thread) {
+    thread->unloads = modules_unloads();
+    table_clear(&thread->stacks);
+    trail_cache_clear(&thread->trails);
+}
+
+/* A thread's descriptor lies at the top of its stack, so this is the same for the same calls in any
+ * thread, and one thread's trails serve the next. */
+static uintptr_t depth_of(const char *base) {
+    return (uintptr_t)__builtin_thread_pointer() - (uintptr_t)base;
 }
 
 uint32_t origin_here(struct thread *thread, uint32_t api, enum api_class api_class,
                      const void *hint) {
-    if (thread->unloads != modules_unloads()) {
-        thread->unloads = modules_unloads();
-        table_clear(&thread->stacks);
-        forget_pointers_to_stacks(thread);
-    }
+    if (thread->unloads != modules_unloads())
+        forget_stacks(thread);
     struct python_frame python[MAX_PYTHON_FRAMES];
     void *waiter = NULL;
     size_t python_count = python_frames(python, MAX_PYTHON_FRAMES, thread, &waiter);
     const char *base = __builtin_frame_address(0);
-    uint64_t hash = depth_of(base) + (uintptr_t)hint + api;
+    uint64_t digest = digest_add(0, depth_of(base));
     for (size_t i = 0; i < python_count; i++)
-        hash = hash * 31 + python[i].code + python[i].instruction;
-    struct known_stack **likely =
-        thread->likely_stacks[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 40) % THREAD_LIKELY_STACKS];
-    struct known_stack *stack = likely[0];
-    if (!is_current(stack, base, python, python_count)) {
-        stack = is_current(likely[1], base, python, python_count)
-                    ? likely[1]
-                    : unwind_stack(thread, base, python, python_count);
-        if (!stack)
-            return find_origin(thread, &(struct origin_key){thread->id, api}, api_class);
-        likely[1] = likely[0];
-        likely[0] = stack;
-    }
-    foresight_note(&thread->foresight, NEED_STACK_SLOT, likely, likely + 2);
-    foresight_note(&thread->foresight, NEED_STACK, stack, python_part(stack->raw) + python_count);
-    thread->foresight.after_this = &stack->next;
+        digest = digest_add_pair(digest_add(digest, python[i].code), python[i].instruction,
+                                 python[i].stamp);
+    struct stack_clues clues = {base, digest, (uintptr_t)hint + api};
+    struct last_origin *last = trail_cache_find(&thread->trails, &clues)
+                                   ?: unwind_stack(thread, &clues, python, python_count);
+    if (!last)
+        return find_origin(thread, &(struct origin_key){thread->id, api}, api_class);
 
     /* Work on an autograd thread belongs to the ranges of the thread that waits for it. */
     const struct thread *waiting = waiter ?: thread;
-    thread->launch.in_chosen_range = thread->in_chosen_range || waiting->in_chosen_range;
-    uint32_t range_path = thread->range_path ?: waiting->range_path;
+    thread->launch.in_chosen_range = thread->in_chosen_range | waiting->in_chosen_range;
+    uint32_t own_path = thread->range_path, waiters_path = waiting->range_path;
+    uint32_t range_path = own_path ?: waiters_path;
     /* Memory is followed outside the window too, where no range's totals should have it. */
-    struct origin_key key = {thread->id, api, thread->recording ? range_path : 0,
-                             stack->last.stack};
-    if (memcmp(&key, &stack->last, sizeof key) != 0) {
-        stack->origin = find_origin(thread, &key, api_class);
-        stack->last = key;
-    }
-    return stack->origin;
+    struct origin_key key = {thread->id, api, thread->recording ? range_path : 0, last->key.stack};
+    if (key.thread != last->key.thread || key.api != last->key.api ||
+        key.range_path != last->key.range_path)
+        *last = (struct last_origin){key, find_origin(thread, &key, api_class)};
+    return last->id;
 }
 
 uint32_t origin_stack_of(uintptr_t program_counter) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/cleanup.h"
+#include "inject/hot.h"
 #include "inject/python_autograd.h"
 
 /* NULL unless there is an interpreter that can be read. */
@@ -72,7 +73,7 @@ const char *python_start(void) {
 
 static void set_owner(uint64_t thread_id, void *owner) {
     struct owner_slot *slot = &owners[thread_id % COUNT_OF(owners)];
-    if (slot->thread_id == thread_id && slot->owner == owner)
+    if (LIKELY(slot->thread_id == thread_id && slot->owner == owner))
         return;
     slot->thread_id = 0;
     slot->owner = owner;
@@ -81,24 +82,24 @@ static void set_owner(uint64_t thread_id, void *owner) {
 
 static void *get_owner(uint64_t thread_id) {
     struct owner_slot *slot = &owners[thread_id % COUNT_OF(owners)];
-    if (!thread_id || slot->thread_id != thread_id)
+    if (UNLIKELY(!thread_id || slot->thread_id != thread_id))
         return NULL;
     void *owner = slot->owner;
     return slot->thread_id == thread_id ? owner : NULL;
 }
 
-static size_t own_frames(struct python_frame *frames, size_t capacity, void *owner) {
+static size_t own_frames(struct python_frame *frames, size_t capacity, void *owner, bool may_wait) {
     uintptr_t thread = python.this_thread();
-    if (!thread || python.is_finalizing())
+    if (UNLIKELY(!thread || python.is_finalizing()))
         return 0;
     uintptr_t link = PYTHON_READ(PYTHON_OWN, uintptr_t, thread + layout->thread_frame);
     uint64_t thread_id = PYTHON_READ(PYTHON_OWN, uint64_t, thread + layout->thread_id);
     /* Finalisation frees the states of threads that still run, though never their frames. It sets
      * its flag first, so what was read is good if the flag is still clear. */
     atomic_thread_fence(memory_order_acquire);
-    if (python.is_finalizing())
+    if (UNLIKELY(python.is_finalizing()))
         return 0;
-    if (!this_thread.waiter) /* Autograd's threads get a new number for each call into Python. */
+    if (may_wait) /* Autograd's threads get a new number for each call into Python. */
         set_owner(thread_id, owner);
     return python_walk(layout, PYTHON_OWN, link, frames, capacity);
 }
@@ -111,7 +112,8 @@ static size_t waiting_frames(struct python_waiter *waiter, struct python_frame *
         python_autograd_find(waiter, layout, alive ? python.first_thread(interpreter) : 0);
     }
     size_t count = waiter->count < capacity ? waiter->count : capacity;
-    memcpy(frames, waiter->frames, count * sizeof *frames);
+    for (size_t i = 0; i < count; i++)
+        frames[i] = waiter->frames[i];
     return count;
 }
 
@@ -123,10 +125,11 @@ size_t python_frames(struct python_frame *frames, size_t capacity, void *owner, 
         this_thread.known = true;
         this_thread.waiter = python_autograd_claim();
     }
-    size_t count = own_frames(frames, capacity, owner);
-    if (this_thread.waiter) {
-        count += waiting_frames(this_thread.waiter, frames + count, capacity - count);
-        *waiter = get_owner(this_thread.waiter->thread_id);
+    struct python_waiter *waiting = this_thread.waiter;
+    size_t count = own_frames(frames, capacity, owner, !waiting);
+    if (waiting) {
+        count += waiting_frames(waiting, frames + count, capacity - count);
+        *waiter = get_owner(waiting->thread_id);
     }
     return count;
 }

@@ -1,6 +1,7 @@
 /* Finds the thread that waits in `backward()` while one of PyTorch's autograd threads launches. */
 #pragma once
 
+#include "inject/hot.h"
 #include "inject/python_memory.h"
 
 enum { PYTHON_WAITER_FRAMES = 96 };
@@ -26,12 +27,12 @@ struct python_waiter {
 void python_autograd_start(void);
 
 /* Call once on each thread. Returns the thread's own waiter, or NULL unless it is autograd's. */
-struct python_waiter *python_autograd_claim(void);
+COLD struct python_waiter *python_autograd_claim(void);
 
 /* Whether a new backward pass may have begun since the last `python_autograd_find`. */
 bool python_autograd_is_stale(const struct python_waiter *waiter);
 
 /* Searches the thread states from `first` on. Where threads wait at different lines there is no
  * telling whose pass this is, and the waiter gets no frames. */
-void python_autograd_find(struct python_waiter *waiter, const struct python_layout *layout,
-                          uintptr_t first);
+COLD void python_autograd_find(struct python_waiter *waiter, const struct python_layout *layout,
+                               uintptr_t first);

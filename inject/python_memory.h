@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "inject/digest.h"
+#include "inject/hot.h"
 #include "inject/python.h"
 #include "inject/python_foreign.h"
 #include "inject/python_layout.h"
@@ -70,10 +72,6 @@ PYTHON_INLINE struct python_text python_text_of(const struct python_layout *layo
         width * PYTHON_READ(access, size_t, string + PYTHON_OBJECT_LENGTH), width};
 }
 
-PYTHON_INLINE uint64_t python_mix(uint64_t mixed, uint64_t word) {
-    return ((mixed << 23 | mixed >> 41) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 /* From the end back. The last read can reach into the object's header, so it is cut to the text. */
 PYTHON_INLINE uint64_t python_hash_text(enum python_access access, struct python_text text) {
     enum { MOST_BYTES = 4096, WORD = 8, PIECE = sizeof(struct python_copy) / WORD * WORD };
@@ -85,18 +83,18 @@ PYTHON_INLINE uint64_t python_hash_text(enum python_access access, struct python
         left -= size;
         uintptr_t piece = python_view(access, text.start + left, size, &copy);
         for (; size; size -= WORD)
-            mixed = python_mix(mixed, PYTHON_FIELD(uint64_t, piece, size - WORD));
+            mixed = digest_add(mixed, PYTHON_FIELD(uint64_t, piece, size - WORD));
     }
     if (!left)
         return mixed;
-    return python_mix(mixed,
+    return digest_add(mixed,
                       PYTHON_READ(access, uint64_t, text.start + left - 8) >> 8 * (8 - left));
 }
 
 /* Before 3.12 code objects have no serial number, so this samples what sets one apart. */
 PYTHON_INLINE uint32_t python_stamp(const struct python_layout *layout, enum python_access access,
                                     uintptr_t view) {
-    if (layout->code_version)
+    if (LIKELY(layout->code_version))
         return PYTHON_FIELD(uint32_t, view, layout->code_version);
     uintptr_t file = PYTHON_FIELD(uintptr_t, view, layout->code_file);
     uintptr_t name = PYTHON_FIELD(uintptr_t, view, layout->code_name);
@@ -112,7 +110,7 @@ PYTHON_INLINE uint32_t python_stamp(const struct python_layout *layout, enum pyt
     };
     uint64_t mixed = python_hash_text(access, python_text_of(layout, access, file));
     for (size_t i = 0; i < sizeof samples / sizeof samples[0]; i++)
-        mixed = python_mix(mixed, samples[i]);
+        mixed = digest_add(mixed, samples[i]);
     return (uint32_t)(mixed >> 32);
 }
 
@@ -135,7 +133,7 @@ PYTHON_INLINE size_t python_walk(const struct python_layout *layout, enum python
         uintptr_t view = python_view_code(layout, access, code, &code_copy);
         intptr_t instruction;
         intptr_t first = 0;
-        if (layout->code_instructions) {
+        if (LIKELY(layout->code_instructions)) {
             instruction = (intptr_t)(PYTHON_FIELD(uintptr_t, frame, layout->frame_instruction) -
                                      code - layout->code_instructions) /
                           PYTHON_INSTRUCTION_BYTES;
@@ -143,7 +141,7 @@ PYTHON_INLINE size_t python_walk(const struct python_layout *layout, enum python
         } else {
             instruction = PYTHON_FIELD(int32_t, frame, layout->frame_instruction);
         }
-        if (instruction < first) /* Still being set up, or the interpreter's own. */
+        if (UNLIKELY(instruction < first)) /* Still being set up, or the interpreter's own. */
             continue;
         frames[count++] =
             (struct python_frame){code, (uint32_t)instruction, python_stamp(layout, access, view)};

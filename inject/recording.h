@@ -5,6 +5,7 @@
 
 #include "common/vocabulary.h"
 #include "gpu/driver.h"
+#include "inject/hot.h"
 
 /* Call when the library is loaded. */
 void recording_prepare(void);
@@ -27,4 +28,4 @@ void recording_resume(void);
 
 /* Call after a driver call. Exit handlers that run after ours can still give the GPU work. */
 void recording_call_done(enum api_class api_class, bool succeeded);
-void recording_kernel_faulted(CUresult result);
+COLD void recording_kernel_faulted(CUresult result);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gpu/cupti.h"
+#include "inject/hot.h"
 
 enum source_mode { SOURCE_NONE, SOURCE_STALLS, SOURCE_MEMORY };
 
@@ -20,7 +21,7 @@ void source_module_loaded(const CUpti_ModuleResourceData *module);
 
 /* Before a kernel or graph launch. `name` is mangled, and NULL for a graph. `chosen` says whether
  * --kernel, --range and the window of capture allow the launch. */
-void source_launch(struct thread *thread, CUcontext context, const char *name, bool chosen);
+COLD void source_launch(struct thread *thread, CUcontext context, const char *name, bool chosen);
 
 /* Before a call that unloads device code, which would take its counts with it. */
 void source_interrupt(struct thread *thread);

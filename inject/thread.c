@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include "inject/hot.h"
 #include "inject/lock.h"
 #include "inject/ranges.h"
 #include "inject/spool.h"
@@ -14,7 +15,7 @@ static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static __thread struct thread *self;
 static __thread bool is_internal;
 
-static void drain(struct thread *thread) {
+static __attribute__((noinline)) void drain(struct thread *thread) {
     LOCK(&drain_lock);
     size_t end = atomic_load_explicit(&thread->queued, memory_order_acquire);
     for (size_t at = thread->drained, count; at < end; at += count) {
@@ -61,7 +62,7 @@ static struct thread *claim(void) {
     return thread;
 }
 
-static __attribute__((noinline, cold)) struct thread *first_use(void) {
+static COLD struct thread *first_use(void) {
     if (is_internal || !(self = claim()))
         return NULL;
     char name[16] = "";
@@ -90,9 +91,10 @@ struct thread *thread_first(void) {
     return threads;
 }
 
-void thread_queue(struct thread *thread, const union queued_record *record) {
+inline void thread_queue(struct thread *thread, const union queued_record *record) {
     size_t at = atomic_load_explicit(&thread->queued, memory_order_relaxed);
-    if (at - atomic_load_explicit(&thread->drained, memory_order_acquire) == THREAD_QUEUE_LENGTH)
+    if (UNLIKELY(at - atomic_load_explicit(&thread->drained, memory_order_acquire) ==
+                 THREAD_QUEUE_LENGTH))
         drain(thread);
     thread->queue[at % THREAD_QUEUE_LENGTH] = *record;
     /* The queue has left the cache since it last came round. */

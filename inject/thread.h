@@ -8,25 +8,12 @@
 #include "common/record.h"
 #include "inject/blocks.h"
 #include "inject/counters/counters.h"
-#include "inject/foresight.h"
 #include "inject/launch.h"
+#include "inject/recent.h"
 #include "inject/table.h"
+#include "inject/trail_cache.h"
 
-enum {
-    THREAD_QUEUE_LENGTH = 4096,
-    THREAD_MAX_RANGES = 128,
-    THREAD_RECENT_LAUNCHES = 1024,
-    THREAD_LIKELY_STACKS = 1024
-};
-
-/* A cache that spares repeated launches all look-ups by name. */
-struct recent_launch {
-    CUfunction function;
-    CUcontext context;
-    struct launch_size size;
-    uint32_t generation; /* Handles can be used again after a module is unloaded. */
-    struct kernel *kernel;
-};
+enum { THREAD_QUEUE_LENGTH = 4096, THREAD_MAX_RANGES = 128 };
 
 struct open_range {
     const void *domain; /* What pops it; NULL if it is ended by its handle. */
@@ -42,7 +29,7 @@ union queued_record {
 };
 
 /* Never freed: a thread that ends leaves it to the next one, with the stacks and shapes that it
- * knows. */
+ * knows. What every launch touches comes first. */
 struct thread {
     struct thread *next;
     atomic_bool in_use;
@@ -54,31 +41,31 @@ struct thread {
     int64_t call_start_ns;
     bool recording;
     bool traced;         /* CUPTI was recording GPU work when it began. */
+    bool launching;      /* `launch` is this call. */
     bool first_of_shape; /* The launch was not in `recent`. */
-    struct block_name freeing;
-    uint64_t freeing_serial;
     struct launch launch;
-    bool launching; /* `launch` is this call. */
-    struct recent_launch recent[THREAD_RECENT_LAUNCHES][2];
     struct thread_counters counters;
 
-    _Atomic uint64_t launches; /* Those that must give a kernel record. */
-    uint64_t unloads;          /* `modules_unloads` when `stacks` was begun. */
+    _Atomic uint64_t launches;      /* Those that must give a kernel record. */
+    uint64_t unloads;               /* `modules_unloads` when `stacks` was begun. */
+    _Atomic size_t queued, drained; /* Only the thread adds, with no lock; anyone may drain. */
+    _Atomic uint32_t range_path;
+    atomic_bool in_chosen_range;
+
+    struct trail_cache trails; /* Of `stacks`. */
+    struct recent_shapes recent;
+    union queued_record queue[THREAD_QUEUE_LENGTH];
     struct table stacks, origins;
-    struct known_stack *likely_stacks[THREAD_LIKELY_STACKS][2]; /* Point into `stacks`. */
-    struct foresight foresight;                                 /* So does this. */
+
+    /* Of a call that frees memory. */
+    struct block_name freeing;
+    uint64_t freeing_serial;
 
     /* NVTX. A range with a handle can be ended from any thread, hence the lock. */
     pthread_mutex_t range_lock;
     struct open_range ranges[THREAD_MAX_RANGES];
     size_t range_count, ranges_too_deep;
     bool has_exited;
-    _Atomic uint32_t range_path;
-    atomic_bool in_chosen_range;
-
-    /* Only the thread adds to its queue, with no lock; anyone may drain it. */
-    _Atomic size_t queued, drained;
-    union queued_record queue[THREAD_QUEUE_LENGTH];
 };
 
 /* The calling thread's state, made at first use. NULL on the library's own thread, and if memory

@@ -4,29 +4,32 @@
 #include <unwind.h>
 
 struct search {
-    uintptr_t base;
+    uintptr_t last_slot;
     void *const *addresses;
-    uint32_t *offsets;
-    size_t count, found;
+    size_t count;
+    struct trail *trail;
 };
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *data) {
     struct search *search = data;
-    uintptr_t slot = _Unwind_GetCFA(frame) - sizeof(void *);
-    if (slot < search->base && !search->found)
+    struct trail *trail = search->trail;
+    uintptr_t slot = _Unwind_GetCFA(frame) - sizeof(void *), address = _Unwind_GetIP(frame);
+    if (slot < search->last_slot && !trail->count)
         return _URC_NO_REASON;
-    if (_Unwind_GetIP(frame) != (uintptr_t)search->addresses[search->found] ||
-        slot - search->base > UINT32_MAX)
+    uintptr_t words = (slot - search->last_slot) / sizeof(void *);
+    if (address != (uintptr_t)search->addresses[trail->count] ||
+        words > UINT32_MAX >> TRAIL_LOW_BITS)
         return _URC_END_OF_STACK;
-    search->offsets[search->found++] = (uint32_t)(slot - search->base);
-    return search->found < search->count ? _URC_NO_REASON : _URC_END_OF_STACK;
+    trail->steps[trail->count++] = (uint32_t)(words << TRAIL_LOW_BITS | (address & TRAIL_LOW_MASK));
+    trail->sum = trail_sum(trail->sum, address);
+    search->last_slot = slot;
+    return trail->count < search->count ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-bool trail_find(const char *base, void *const *addresses, size_t count, uint32_t *offsets) {
-    struct search search = {(uintptr_t)base, addresses, .count = count};
-    search.offsets = offsets;
-    _Unwind_Backtrace(visit, &search);
-    return search.found == count && trail_matches(base, addresses, count, offsets);
+bool trail_find(const char *base, void *const *addresses, size_t count, struct trail *trail) {
+    trail->sum = trail->count = 0;
+    _Unwind_Backtrace(visit, &(struct search){(uintptr_t)base, addresses, count, trail});
+    return trail->count == count && trail_matches(base, trail);
 }
 
 struct walk {

@@ -12,6 +12,7 @@
 #include "inject/counters/quiet.h"
 #include "inject/counters/replay.h"
 #include "inject/counters/watch.h"
+#include "inject/hot.h"
 #include "inject/selection.h"
 #include "inject/settings.h"
 #include "inject/spool.h"
@@ -64,7 +65,7 @@ struct kernel *counters_find(const struct launch *launch) {
 }
 
 void counters_call_enter(struct thread *thread) {
-    if (enabled || settings.source == SOURCE_MEMORY)
+    if (LIKELY(enabled || settings.source == SOURCE_MEMORY))
         gate_pass(thread);
 }
 
@@ -99,28 +100,16 @@ void counters_uncountable_enter(struct thread *thread) {
     gate_release();
 }
 
-void counters_launch_enter(struct thread *thread) {
+static COLD void try_counting(struct thread *thread, uint32_t ordinal, uint32_t nth,
+                              bool interested, bool has_work) {
     static bool any_started;
-    struct kernel *kernel = thread->counters.kernel;
-    if (!kernel)
+    if (quiet_is_resting() || !gate_hold(thread, 0))
         return;
-    foresight_note(&thread->foresight, NEED_KERNEL, &kernel->named, &kernel->history);
-    uint32_t ordinal = kernel_launched(kernel), nth = 0;
-    bool chosen = kernel->named && !kernel->communicates && ordinal >= settings.launch_skip &&
-                  selection_has_range(thread->launch.in_chosen_range);
-    if (chosen) {
-        nth = atomic_load_explicit(&kernel->chosen_launches, memory_order_relaxed);
-        atomic_store_explicit(&kernel->chosen_launches, nth + 1, memory_order_relaxed);
-    }
-    bool interested = chosen && policy_is_interested(kernel, nth);
-    bool has_work = (interested || cycle_is_due(kernels_position())) && !stopped;
-    if (!(has_work || session_should_end()) || quiet_is_resting() || !gate_hold(thread, 0))
-        return;
-
     budget_begin();
     quiet_lose();
     end_spent_session();
-    attempt = (struct attempt){&thread->launch, &thread->counters, kernel, .ordinal = ordinal};
+    attempt = (struct attempt){&thread->launch, &thread->counters, thread->counters.kernel,
+                               .ordinal = ordinal};
     if (has_work && !session_is_broken)
         handle(policy_enter(&attempt, interested, nth), any_started);
     if (thread->counters.counting == COUNTING_BY_REPLAY)
@@ -134,18 +123,37 @@ void counters_launch_enter(struct thread *thread) {
     gate_release();
 }
 
-void counters_call_exit(struct thread *thread, CUresult result) {
-    struct thread_counters *state = &thread->counters;
-    if (state->counting) {
-        bool launched = result == CUDA_SUCCESS;
-        handle(
-            (state->counting == COUNTING_BY_REPLAY ? replay_exit : cycle_exit)(&attempt, launched),
-            true);
-        state->counting = COUNTING_NOTHING;
-        state->blocking = false;
-        budget_end(thread->id);
-        gate_release();
+void counters_launch_enter(struct thread *thread) {
+    struct kernel *kernel = thread->counters.kernel;
+    if (UNLIKELY(!kernel))
+        return;
+    uint32_t ordinal = kernel_launched(kernel), nth = 0;
+    bool chosen =
+        LIKELY(kernel->named && !kernel->communicates && ordinal >= settings.launch_skip &&
+               selection_has_range(thread->launch.in_chosen_range));
+    if (chosen) {
+        nth = atomic_load_explicit(&kernel->chosen_launches, memory_order_relaxed);
+        atomic_store_explicit(&kernel->chosen_launches, nth + 1, memory_order_relaxed);
     }
+    bool interested = chosen && policy_is_interested(kernel, nth);
+    bool has_work = UNLIKELY(interested || cycle_is_due(kernels_position())) && !stopped;
+    if (has_work || UNLIKELY(session_should_end()))
+        try_counting(thread, ordinal, nth, interested, has_work);
+}
+
+static COLD void end_counting(struct thread *thread, bool launched) {
+    struct thread_counters *state = &thread->counters;
+    handle((state->counting == COUNTING_BY_REPLAY ? replay_exit : cycle_exit)(&attempt, launched),
+           true);
+    state->counting = COUNTING_NOTHING;
+    state->blocking = false;
+    budget_end(thread->id);
+    gate_release();
+}
+
+void counters_call_exit(struct thread *thread, CUresult result) {
+    if (thread->counters.counting)
+        end_counting(thread, result == CUDA_SUCCESS);
     gate_leave(thread);
 }
 

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "common/record.h"
+#include "inject/hot.h"
 #include "inject/launch.h"
 
 struct kernel;
@@ -31,7 +32,7 @@ void counters_call_exit(struct thread *thread, CUresult result);
 /* Between the two, for a launch that will run. */
 void counters_launch_enter(struct thread *thread);
 /* Between the two, for a graph's launch or one outside the window. */
-void counters_uncountable_enter(struct thread *thread);
+COLD void counters_uncountable_enter(struct thread *thread);
 /* Between the two, for a call that may destroy a context. */
 void counters_interrupt(struct thread *thread);
 

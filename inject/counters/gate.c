@@ -1,6 +1,7 @@
 #include "inject/counters/gate.h"
 
 #include "common/clock.h"
+#include "inject/hot.h"
 #include "inject/thread.h"
 
 /* The holder may have been left by a signal handler that jumps, and the program must go on. */
@@ -18,16 +19,19 @@ static bool pause_until(int64_t deadline_ns) {
     return true;
 }
 
+static COLD void wait_for_release(struct thread *thread) {
+    int64_t deadline_ns = clock_now_ns() + PASS_PATIENCE_NS;
+    for (bool patient = true; patient && held;) {
+        thread->counters.submitting = false;
+        patient = pause_until(deadline_ns);
+        thread->counters.submitting = true;
+    }
+}
+
 void gate_pass(struct thread *thread) {
     thread->counters.submitting = true;
-    for (int64_t deadline_ns = 0; held;) {
-        deadline_ns = deadline_ns ?: clock_now_ns() + PASS_PATIENCE_NS;
-        thread->counters.submitting = false;
-        bool patient = pause_until(deadline_ns);
-        thread->counters.submitting = true;
-        if (!patient)
-            return;
-    }
+    if (held)
+        wait_for_release(thread);
 }
 
 void gate_leave(struct thread *thread) {

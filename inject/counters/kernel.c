@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "inject/counters/plan.h"
-#include "inject/foresight.h"
 #include "inject/functions.h"
+#include "inject/hot.h"
 #include "inject/lock.h"
 #include "inject/selection.h"
 #include "inject/settings.h"
@@ -67,13 +67,13 @@ uint32_t kernel_launched(struct kernel *kernel) {
     uint32_t ordinal = kernel->launches++;
     uint64_t now = ++position.count, gap = now - kernel->position;
     atomic_store_explicit(&kernel->position, now, memory_order_relaxed);
-    if (ordinal == 0) {
+    if (UNLIKELY(ordinal == 0)) {
         newest_position = now;
         launched_kernels++;
-    } else if (gap > kernel->longest_gap && gap <= now) {
+    } else if (UNLIKELY(gap > kernel->longest_gap && gap <= now)) {
         kernel->longest_gap = gap;
     }
-    if (ordinal == FEW_LAUNCHES)
+    if (UNLIKELY(ordinal == FEW_LAUNCHES))
         any_repeated = true;
     return ordinal;
 }

@@ -11,20 +11,21 @@
 enum { KERNEL_MAX_VARIANTS = 8, KERNEL_MAX_SHAPES = 8 };
 
 struct kernel {
-    struct launch_size size;
-    int device;
+    /* What every launch touches comes first. A position counts the launches of all kernels. */
+    _Atomic uint64_t position, longest_gap;
+    _Atomic uint32_t launches, chosen_launches;
     bool named; /* --kernel and --like allow it. */
     bool communicates;
-    struct plan_entry *plan;
-
-    /* Set by launches. A position counts the launches of all kernels. */
-    _Atomic uint32_t launches, chosen_launches;
-    _Atomic uint64_t position, longest_gap;
     atomic_bool wanted;
-    atomic_bool polls;             /* See `hazards_polls`. */
-    _Atomic uint32_t times_waited; /* Counted launches that did not finish alone. */
+    atomic_bool polls;            /* See `hazards_polls`. */
+    _Atomic uint32_t rests_until; /* Counts chosen launches. */
+    struct plan_entry *plan;
     _Atomic enum skip_reason refusal;
-    _Atomic uint32_t tries_in_vain, rests_until; /* The latter counts chosen launches. */
+
+    _Atomic uint32_t tries_in_vain;
+    _Atomic uint32_t times_waited; /* Counted launches that did not finish alone. */
+    struct launch_size size;
+    int device;
 
     /* Under the lock. */
     struct history history;

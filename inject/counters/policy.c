@@ -13,6 +13,7 @@
 #include "inject/counters/quiet.h"
 #include "inject/counters/replay.h"
 #include "inject/hazards.h"
+#include "inject/hot.h"
 #include "inject/settings.h"
 #include "inject/spool.h"
 
@@ -30,11 +31,11 @@ static bool is_checkpoint(uint32_t nth) {
 }
 
 bool policy_is_interested(const struct kernel *kernel, uint32_t nth) {
-    if (kernel->plan)
+    if (UNLIKELY(kernel->plan))
         return plan_progress(kernel->plan) == PLAN_OPEN;
-    if (nth == 0 || is_checkpoint(nth))
+    if (UNLIKELY(nth == 0 || is_checkpoint(nth)))
         return true;
-    return atomic_load_explicit(&kernel->wanted, memory_order_relaxed) &&
+    return UNLIKELY(atomic_load_explicit(&kernel->wanted, memory_order_relaxed)) &&
            (nth >= kernel->rests_until || cycle_awaits_launches()) &&
            (kernel->refusal != SKIP_BUDGET || clock_now_ns() > broke_until_ns);
 }

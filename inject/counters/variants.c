@@ -91,10 +91,12 @@ void variants_note_miss(const struct variant *expected, int64_t duration_ns) {
 static bool has_drifted(const struct variant *variant, const struct variant *measured) {
     if (!may_be_throttled(variant, measured))
         return false;
+    if (gpu_throttles)
+        return true;
     int64_t reached_ns = measured->duration_ns;
     while (reached_ns && !are_neighbours(reached_ns, variant->duration_ns))
         reached_ns = longer_neighbour(variant->kernel, reached_ns);
-    return reached_ns || gpu_throttles;
+    return reached_ns;
 }
 
 static void compare_with_measured(struct variant *variant) {
