@@ -114,7 +114,7 @@ static COLD struct last_origin *unwind_stack(struct thread *thread, const struct
         stack->trail_place = trail_cache_add(&thread->trails, clues, raw.native + OWN_FRAMES,
                                              raw.native_count - OWN_FRAMES, &stack->last);
     stack->trail_tried = true;
-    if (stack->trail_place && !trail_cache_expect(&thread->trails, clues, stack->trail_place))
+    if (stack->trail_place && !trail_cache_keep(&thread->trails, clues, stack->trail_place))
         stack->trail_place = 0;
     return &stack->last;
 }

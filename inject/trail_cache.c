@@ -7,12 +7,12 @@
 #include "inject/digest.h"
 #include "inject/hot.h"
 
-/* A framework's trail takes about four. */
-enum { LINES_AHEAD = 7 };
+enum { USUAL_LINES = 4 }; /* Of a framework's entry. */
 
 struct entry {
     uint64_t digest;
     struct last_origin last;
+    uint32_t next_place; /* What was found after it last time, or 0. */
     struct trail trail;
 };
 
@@ -20,21 +20,44 @@ static struct entry *entry_at(const struct trail_cache *cache, uint32_t place) {
     return (struct entry *)(cache->bytes + place);
 }
 
+static inline __attribute__((always_inline)) void fetch(const struct trail_cache *cache,
+                                                        uint32_t place) {
+#pragma GCC unroll 4
+    for (size_t line = 0; line < USUAL_LINES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)cache->bytes + place + line * CACHE_LINE));
+}
+
+static bool matches(const struct entry *entry, const struct stack_clues *clues) {
+    return entry->digest == clues->digest && trail_matches(clues->base, &entry->trail);
+}
+
 static uint32_t *likely_places(struct trail_cache *cache, const struct stack_clues *clues) {
     return cache->likely_places[digest_add(clues->digest, clues->hint) % TRAIL_CACHE_SETS];
 }
 
-struct last_origin *trail_cache_find(struct trail_cache *cache, const struct stack_clues *clues) {
+static uint32_t search(struct trail_cache *cache, const struct stack_clues *clues) {
     const uint32_t *places = likely_places(cache, clues);
     for (size_t way = 0; way < TRAIL_CACHE_WAYS && places[way]; way++) {
-        struct entry *entry = entry_at(cache, places[way]);
-#pragma GCC unroll 8
-        for (size_t line = 1; line <= LINES_AHEAD; line++)
-            __builtin_prefetch((const void *)((uintptr_t)entry + line * CACHE_LINE));
-        if (LIKELY(entry->digest == clues->digest && trail_matches(clues->base, &entry->trail)))
-            return &entry->last;
+        fetch(cache, places[way]);
+        if (matches(entry_at(cache, places[way]), clues))
+            return places[way];
     }
-    return NULL;
+    return 0;
+}
+
+struct last_origin *trail_cache_find(struct trail_cache *cache, const struct stack_clues *clues) {
+    uint32_t place = cache->expected_place;
+    if (UNLIKELY(!place || !matches(entry_at(cache, place), clues))) {
+        if (!(place = search(cache, clues)))
+            return NULL;
+        if (cache->last_place)
+            entry_at(cache, cache->last_place)->next_place = place;
+    }
+    struct entry *entry = entry_at(cache, place);
+    cache->last_place = place;
+    cache->expected_place = entry->next_place;
+    fetch(cache, entry->next_place);
+    return &entry->last;
 }
 
 static bool make_room(struct trail_cache *cache, size_t end) {
@@ -51,20 +74,18 @@ static bool make_room(struct trail_cache *cache, size_t end) {
 uint32_t trail_cache_add(struct trail_cache *cache, const struct stack_clues *clues,
                          void *const *addresses, size_t count, const struct last_origin *last) {
     uint32_t place = roundup(cache->used ?: 1, _Alignof(struct entry));
-    size_t size = offsetof(struct entry, trail.steps) + count * sizeof(uint32_t);
-    if (!make_room(cache, place + size))
+    size_t end = place + sizeof(struct entry) + count * sizeof(uint32_t);
+    if (!make_room(cache, end))
         return 0;
     struct entry *entry = entry_at(cache, place);
+    *entry = (struct entry){clues->digest, *last};
     if (!trail_find(clues->base, addresses, count, &entry->trail))
         return 0;
-    entry->digest = clues->digest;
-    entry->last = *last;
-    cache->used = (uint32_t)(place + size);
+    cache->used = (uint32_t)end;
     return place;
 }
 
-bool trail_cache_expect(struct trail_cache *cache, const struct stack_clues *clues,
-                        uint32_t place) {
+bool trail_cache_keep(struct trail_cache *cache, const struct stack_clues *clues, uint32_t place) {
     struct entry *entry = entry_at(cache, place);
     if (entry->digest != clues->digest) {
         entry->digest = 0;

@@ -1,5 +1,5 @@
-/* The trails of one thread's stacks, side by side in the order in which they came. A loop goes
- * through them in much the same order, so each look-up fetches the next one's memory. */
+/* The trails of one thread's stacks, side by side. A loop goes through them in much the same order
+ * each time, so a look-up first tries what came next last time, and fetches the one after that. */
 #pragma once
 
 #include "inject/trail.h"
@@ -23,10 +23,11 @@ struct stack_clues {
     uint64_t hint;   /* Of anything that tends to go with the stack. */
 };
 
-/* All zeros is an empty one. A place is an offset into `bytes`, and never 0. */
+/* All zeros is an empty one. A place is an offset into `bytes`, or 0 for none. */
 struct trail_cache {
     char *bytes;
     uint32_t used, capacity;
+    uint32_t last_place, expected_place;
     uint32_t likely_places[TRAIL_CACHE_SETS][TRAIL_CACHE_WAYS]; /* The latest first. */
 };
 
@@ -39,6 +40,6 @@ uint32_t trail_cache_add(struct trail_cache *cache, const struct stack_clues *cl
 
 /* Call when unwinding has led to a trail, so that these clues will lead to it directly. False if
  * its stack has come at another depth, which shows a frame of varying size: that ends the trail. */
-bool trail_cache_expect(struct trail_cache *cache, const struct stack_clues *clues, uint32_t place);
+bool trail_cache_keep(struct trail_cache *cache, const struct stack_clues *clues, uint32_t place);
 
 void trail_cache_clear(struct trail_cache *cache);
