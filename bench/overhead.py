@@ -24,7 +24,6 @@ from workers import (
     PROTON,
     TORCH_PROFILER,
     TRACING,
-    UNCOUNTED,
     Build,
     Worker,
     run_together,
@@ -40,48 +39,37 @@ class Workload:
     count: int  # In one turn.
     # The most that gpuprof may add, as a multiple of what another tool adds or the bare program takes.
     limits: dict[str, float] = field(default_factory=dict)
-    counting_s: float = 0  # Time for the default counters to be taken before the first round.
     cores: int = 1  # For the threads that launch.
     # A machine's speed wanders within a tenth of a second, so short turns compare best. A round is
     # the mean of several, so that it holds a flush, and untimed work before each fills the caches.
     repeats: int = 1
     lead_in: int = 0
 
-    def tools(self, tiny: bool) -> list[str]:
-        tracers = [BARE, FLOOR, FULL_FLOOR, TRACING]
-        if tiny:
-            return tracers
-        peers = [TORCH_PROFILER, PROTON] if self in TORCH else []
-        return [*tracers, DEFAULT, *peers, *([UNCOUNTED] if FLOOR in self.limits else [])]
+    def tools(self, tiny: bool, floors_only: bool) -> list[str]:
+        floors = [BARE, FLOOR, FULL_FLOOR]
+        if tiny or floors_only:
+            return [*floors, TRACING if tiny else DEFAULT]
+        return [*floors, TRACING, DEFAULT, *([TORCH_PROFILER, PROTON] if self in TORCH else [])]
 
 
 NATIVE = [
-    Workload("storm", "Empty launch, µs", 1e6, 10_000, {FLOOR: 1.5}, counting_s=1),
-    Workload(
-        "threaded_storm", "Empty launch, 8 threads, µs", 1e6, 10_000, {FLOOR: 1.5}, 1, cores=9
-    ),
+    Workload("storm", "Empty launch, µs", 1e6, 10_000, {FLOOR: 1.5}),
+    Workload("threaded_storm", "Empty launch, 8 threads, µs", 1e6, 10_000, {FLOOR: 1.5}, cores=9),
     Workload("graph", "Graph node, µs", 1e6, 20_000),
     Workload("copies", "256-byte copy, µs", 1e6, 3000),
-    Workload("faults", "8 MiB faulted to and fro, ms", 1e3, 3, counting_s=5),
+    Workload("faults", "8 MiB faulted to and fro, ms", 1e3, 3),
 ]
 STEP_LIMITS = {FLOOR: 1.25, TORCH_PROFILER: 0.5, PROTON: 1}
 TORCH = [
     Workload(
-        "launch_bound",
-        "Launch-bound PyTorch step, ms",
-        1e3,
-        1,
-        STEP_LIMITS,
-        counting_s=5,
-        repeats=5,
-        lead_in=1,
+        "launch_bound", "Launch-bound PyTorch step, ms", 1e3, 1, STEP_LIMITS, repeats=5, lead_in=1
     ),
-    Workload("gpu_bound", "GPU-bound PyTorch step, ms", 1e3, 2, {BARE: 0.01}, counting_s=6),
-    Workload(
-        "untuned", "Untuned: decoding 50 tokens, ms", 1e3, 1, counting_s=4, repeats=5, lead_in=1
-    ),
+    Workload("gpu_bound", "GPU-bound PyTorch step, ms", 1e3, 2, {BARE: 0.01}),
+    Workload("untuned", "Untuned: decoding 50 tokens, ms", 1e3, 1, repeats=5, lead_in=1),
 ]
 WARM_ROUNDS = 2
+# Counting makes a turn many times as long, and is taken to be over after a while without such turns.
+COUNTING_SLOWDOWN, CALM_S, MOST_COUNTING_S = 3, 1.5, 15
 
 Results = dict[str, list[list[Round]]]
 
@@ -94,12 +82,20 @@ def shuffled_rounds(
     ]
 
 
+def take_counters(ours: Worker, bare: Worker, workload: Workload) -> None:
+    """With the GPU to itself, as a program usually has it."""
+    usual_s = bare.run(workload.name, workload.count)
+    ours.run(workload.name, workload.count)
+    deadline, calm_s = time.monotonic() + MOST_COUNTING_S, 0.0
+    while calm_s < CALM_S and time.monotonic() < deadline:
+        turn_s = ours.run(workload.name, workload.count)
+        calm_s = calm_s + turn_s if turn_s < COUNTING_SLOWDOWN * usual_s else 0
+
+
 def warm_up(workers: dict[str, Worker], workload: Workload) -> None:
-    name, count = workload.name, workload.count
-    run_together(workers.values(), name, count)
-    deadline = time.monotonic() + workload.counting_s
-    while DEFAULT in workers and time.monotonic() < deadline:
-        workers[DEFAULT].run(name, count)
+    run_together((w for w in workers.values() if w.tool != DEFAULT), workload.name, workload.count)
+    if DEFAULT in workers:
+        take_counters(workers[DEFAULT], workers[BARE], workload)
     for worker in workers.values():
         worker.pin(workload.cores)
     take_turns(workers, workload, WARM_ROUNDS)
@@ -125,7 +121,7 @@ def measure_session(
     with start_workers(build, command, tools) as workers:
         warm_up(workers, workload)
         session = take_turns(workers, workload, rounds)
-        for tool in workers.keys() & {TRACING, UNCOUNTED, DEFAULT}:
+        for tool in workers.keys() & {TRACING, DEFAULT}:
             workers[tool].finish()
         return session
 
@@ -153,13 +149,12 @@ def print_causes(results: Results) -> None:
     steps = {
         "CUPTI's trace": (FLOOR, BARE),
         "CUPTI's callbacks and flushes": (FULL_FLOOR, FLOOR),
-        "gpuprof's recording": (UNCOUNTED, FULL_FLOOR),
-        "Having counted": (DEFAULT, UNCOUNTED),
+        "gpuprof": (DEFAULT, FULL_FLOOR),
     }
     rows = [
         [w.title, *(str(estimate(sessions, added(*s, w.scale))) for s in steps.values())]
         for w, sessions in measured(results)
-        if UNCOUNTED in sessions[0][0]
+        if FLOOR in w.limits and DEFAULT in sessions[0][0]
     ]
     if rows:
         print_table(["Time added by", *steps], rows)

@@ -46,6 +46,11 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="only the storms and one PyTorch step, against the floor",
     )
+    add(
+        "--floors-only",
+        action="store_true",
+        help="of native and torch, leave out the peers and --counters off, to afford more rounds",
+    )
     add("--raw", type=Path, help="write the rounds of native and torch to this JSON file")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {*GPU_PARTS, *COMMAND_PARTS}:
@@ -74,7 +79,9 @@ def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> 
     tiny, rounds = arguments.tiny, arguments.rounds
     return {
         workload.name: [
-            overhead.measure_session(build, command, workload.tools(tiny), workload, rounds)
+            overhead.measure_session(
+                build, command, workload.tools(tiny, arguments.floors_only), workload, rounds
+            )
             for _ in range(1 if tiny else arguments.sessions)
         ]
         for workload in chosen(workloads, arguments)
