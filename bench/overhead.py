@@ -84,7 +84,7 @@ def shuffled_rounds(
 
 def take_counters(ours: Worker, bare: Worker, workload: Workload) -> None:
     """With the GPU to itself, as a program usually has it."""
-    usual_s = bare.run(workload.name, workload.count)
+    usual_s = min(bare.run(workload.name, workload.count) for _ in range(3))
     ours.run(workload.name, workload.count)
     deadline, calm_s = time.monotonic() + MOST_COUNTING_S, 0.0
     while calm_s < CALM_S and time.monotonic() < deadline:

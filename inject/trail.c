@@ -6,30 +6,36 @@
 struct search {
     uintptr_t last_slot;
     void *const *addresses;
-    size_t count;
+    size_t count, found;
     struct trail *trail;
 };
 
+static void add_step(struct trail *trail, uint64_t words, uintptr_t address) {
+    if (words > UINT16_MAX) {
+        trail->steps[trail->count++] = (words - 1) << TRAIL_WORD_BITS;
+        words = 1;
+    }
+    trail->steps[trail->count++] = address << TRAIL_WORD_BITS | words;
+}
+
 static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *data) {
     struct search *search = data;
-    struct trail *trail = search->trail;
     uintptr_t slot = _Unwind_GetCFA(frame) - sizeof(void *), address = _Unwind_GetIP(frame);
-    if (slot < search->last_slot && !trail->count)
-        return _URC_NO_REASON;
-    uintptr_t words = (slot - search->last_slot) / sizeof(void *);
-    if (address != (uintptr_t)search->addresses[trail->count] ||
-        words > UINT32_MAX >> TRAIL_LOW_BITS)
+    if (slot < search->last_slot + sizeof(void *))
+        return search->found ? _URC_END_OF_STACK : _URC_NO_REASON;
+    if (address != (uintptr_t)search->addresses[search->found] ||
+        slot - search->last_slot > UINT32_MAX)
         return _URC_END_OF_STACK;
-    trail->steps[trail->count++] = (uint32_t)(words << TRAIL_LOW_BITS | (address & TRAIL_LOW_MASK));
-    trail->sum = trail_sum(trail->sum, address);
+    add_step(search->trail, (slot - search->last_slot) / sizeof(void *), address);
     search->last_slot = slot;
-    return trail->count < search->count ? _URC_NO_REASON : _URC_END_OF_STACK;
+    return ++search->found < search->count ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 bool trail_find(const char *base, void *const *addresses, size_t count, struct trail *trail) {
-    trail->sum = trail->count = 0;
-    _Unwind_Backtrace(visit, &(struct search){(uintptr_t)base, addresses, count, trail});
-    return trail->count == count && trail_matches(base, trail);
+    struct search search = {(uintptr_t)base, addresses, count, .trail = trail};
+    trail->count = 0;
+    _Unwind_Backtrace(visit, &search);
+    return search.found == count && trail_matches(base, trail);
 }
 
 struct walk {

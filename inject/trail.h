@@ -9,37 +9,36 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { TRAIL_LOW_BITS = 12, TRAIL_LOW_MASK = (1 << TRAIL_LOW_BITS) - 1 };
+#include "inject/hot.h"
 
+enum { TRAIL_WORD_BITS = 16, TRAIL_MOST_STEPS_PER_FRAME = 2 };
+
+/* A step has an address, and below it the words from the last address up to this one. For a frame
+ * that is too large for that, one with 0 words comes first, with the rest in place of an address.
+ */
 struct trail {
-    uint64_t sum; /* Of all the addresses, for the bits that their steps leave out. */
-    uint32_t count;
-    /* The words from the last address up to this one, and below that its lowest bits. */
-    uint32_t steps[];
+    size_t count;
+    uint64_t steps[];
 };
 
 /* Finds the trail from `base` of return addresses that the calling thread has on its stack now,
- * innermost first. It is slow, and fails where the unwind tables do or a frame has 8 MiB. */
+ * innermost first. It is slow, and fails where the unwind tables do. */
 bool trail_find(const char *base, void *const *addresses, size_t count, struct trail *trail);
 
 /* Like `backtrace`. It is slow, since it caches nothing. */
 int trail_unwind(void **addresses, int capacity);
 
-static inline uint64_t trail_sum(uint64_t sum, uintptr_t address) {
-    return (sum << 7 | sum >> 57) + address;
-}
-
-/* It stops at the first address that differs in its lowest bits, since the frames beyond that one
- * need not exist. */
+/* It stops at the first difference, so it reads only frames that exist. */
 __attribute__((no_sanitize("address"))) static inline bool
 trail_matches(const char *base, const struct trail *trail) {
     const uintptr_t *slot = (const uintptr_t *)base;
-    uint64_t sum = 0;
-    for (const uint32_t *step = trail->steps; step < trail->steps + trail->count; step++) {
-        slot += *step >> TRAIL_LOW_BITS;
-        if ((*slot ^ *step) & TRAIL_LOW_MASK)
+    for (const uint64_t *step = trail->steps; step < trail->steps + trail->count; step++) {
+        uint16_t words = (uint16_t)*step;
+        slot += words;
+        if (UNLIKELY(!words))
+            slot += *step >> TRAIL_WORD_BITS;
+        else if (UNLIKELY(*slot != *step >> TRAIL_WORD_BITS))
             return false;
-        sum = trail_sum(sum, *slot);
     }
-    return sum == trail->sum;
+    return true;
 }

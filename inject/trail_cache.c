@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "inject/digest.h"
 #include "inject/hot.h"
 
-enum { USUAL_LINES = 4 }; /* Of a framework's entry. */
+enum { USUAL_LINES = 7 }; /* Of a framework's entry. */
 
 struct entry {
     uint64_t digest;
@@ -22,7 +21,7 @@ static struct entry *entry_at(const struct trail_cache *cache, uint32_t place) {
 
 static inline __attribute__((always_inline)) void fetch(const struct trail_cache *cache,
                                                         uint32_t place) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t line = 0; line < USUAL_LINES; line++)
         __builtin_prefetch((const void *)((uintptr_t)cache->bytes + place + line * CACHE_LINE));
 }
@@ -45,19 +44,32 @@ static uint32_t search(struct trail_cache *cache, const struct stack_clues *clue
     return 0;
 }
 
+static void link_to_last(struct trail_cache *cache, uint32_t place) {
+    if (cache->last_place)
+        entry_at(cache, cache->last_place)->next_place = place;
+}
+
+static struct entry *move_to(struct trail_cache *cache, uint32_t place) {
+    struct entry *entry = entry_at(cache, place);
+    cache->last_place = place;
+    cache->expected_place = entry->next_place;
+    return entry;
+}
+
 struct last_origin *trail_cache_find(struct trail_cache *cache, const struct stack_clues *clues) {
     uint32_t place = cache->expected_place;
     if (UNLIKELY(!place || !matches(entry_at(cache, place), clues))) {
         if (!(place = search(cache, clues)))
             return NULL;
-        if (cache->last_place)
-            entry_at(cache, cache->last_place)->next_place = place;
+        link_to_last(cache, place);
     }
-    struct entry *entry = entry_at(cache, place);
-    cache->last_place = place;
-    cache->expected_place = entry->next_place;
+    struct entry *entry = move_to(cache, place);
     fetch(cache, entry->next_place);
     return &entry->last;
+}
+
+static size_t size_of(size_t steps) {
+    return sizeof(struct entry) + steps * sizeof(uint64_t);
 }
 
 static bool make_room(struct trail_cache *cache, size_t end) {
@@ -73,15 +85,14 @@ static bool make_room(struct trail_cache *cache, size_t end) {
 
 uint32_t trail_cache_add(struct trail_cache *cache, const struct stack_clues *clues,
                          void *const *addresses, size_t count, const struct last_origin *last) {
-    uint32_t place = roundup(cache->used ?: 1, _Alignof(struct entry));
-    size_t end = place + sizeof(struct entry) + count * sizeof(uint32_t);
-    if (!make_room(cache, end))
+    uint32_t place = cache->used ?: _Alignof(struct entry);
+    if (!make_room(cache, place + size_of(count * TRAIL_MOST_STEPS_PER_FRAME)))
         return 0;
     struct entry *entry = entry_at(cache, place);
     *entry = (struct entry){clues->digest, *last};
     if (!trail_find(clues->base, addresses, count, &entry->trail))
         return 0;
-    cache->used = (uint32_t)end;
+    cache->used = (uint32_t)(place + size_of(entry->trail.count));
     return place;
 }
 
@@ -94,6 +105,8 @@ bool trail_cache_keep(struct trail_cache *cache, const struct stack_clues *clues
     uint32_t *places = likely_places(cache, clues);
     memmove(places + 1, places, (TRAIL_CACHE_WAYS - 1) * sizeof *places);
     places[0] = place;
+    link_to_last(cache, place);
+    move_to(cache, place);
     return true;
 }
 

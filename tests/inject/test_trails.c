@@ -101,6 +101,16 @@ static void a_loop_is_found_in_full(void **state) {
     assert_int_equal(walk(paths, COUNT_OF(paths), PATHS), 4 * LOOP);
 }
 
+static void so_is_one_whose_stacks_all_give_the_same_clues(void **state) {
+    (void)state;
+    static const uint32_t loop[] = {0, 1, 4, 5, 16, 17, 20, 21};
+    start_afresh();
+    uint32_t paths[8 * COUNT_OF(loop)];
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        paths[i] = loop[i % COUNT_OF(loop)];
+    assert_int_equal(walk(paths, COUNT_OF(paths), 1), 4 * COUNT_OF(loop));
+}
+
 static FRAME void arrive_below(size_t bytes) {
     char *room = alloca(bytes);
     arrive(1, 0);
@@ -122,34 +132,26 @@ static void a_frame_that_changes_its_size_ends_the_trail(void **state) {
     }
 }
 
-static void addresses_that_agree_in_their_lowest_bits_are_told_apart(void **state) {
+static void nothing_is_read_beyond_an_address_that_differs(void **state) {
     (void)state;
-    enum { COUNT = 3 };
-    uintptr_t stack[] = {0, 0x7f0000001123, 0, 0x7f0000101123, 0x555500000abc};
-    const uint32_t words[COUNT] = {1, 2, 1};
-    AUTO_FREE struct trail *trail = must(calloc(1, sizeof *trail + sizeof words));
-    for (size_t at = 0; trail->count < COUNT; trail->count++) {
-        at += words[trail->count];
-        trail->steps[trail->count] =
-            words[trail->count] << TRAIL_LOW_BITS | (uint32_t)(stack[at] & TRAIL_LOW_MASK);
-        trail->sum = trail_sum(trail->sum, stack[at]);
-    }
-    assert_true(trail_matches((char *)stack, trail));
-    for (unsigned bit = 0; bit < 64; bit++) {
-        stack[3] ^= (uintptr_t)1 << bit;
-        assert_false(trail_matches((char *)stack, trail));
-        stack[3] ^= (uintptr_t)1 << bit;
-    }
-    uintptr_t swapped[] = {0, stack[3], 0, stack[1], stack[4]};
-    assert_false(trail_matches((char *)swapped, trail));
+    const uintptr_t address = 0x7f0000101123, far_words = UINT64_C(1) << 46;
+    const uint64_t steps[] = {address << TRAIL_WORD_BITS | 1, far_words << TRAIL_WORD_BITS, 1};
+    AUTO_FREE struct trail *trail = must(malloc(sizeof *trail + sizeof steps));
+    memcpy(trail->steps, steps, sizeof steps);
+    trail->count = 1;
+    assert_true(trail_matches((char *)(uintptr_t[]){0, address}, trail));
+    trail->count = COUNT_OF(steps);
+    for (unsigned bit = 0; bit < 64; bit++)
+        assert_false(trail_matches((char *)(uintptr_t[]){0, address ^ UINT64_C(1) << bit}, trail));
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stack_is_never_taken_for_another),
         cmocka_unit_test(a_loop_is_found_in_full),
+        cmocka_unit_test(so_is_one_whose_stacks_all_give_the_same_clues),
         cmocka_unit_test(a_frame_that_changes_its_size_ends_the_trail),
-        cmocka_unit_test(addresses_that_agree_in_their_lowest_bits_are_told_apart),
+        cmocka_unit_test(nothing_is_read_beyond_an_address_that_differs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
