@@ -24,6 +24,7 @@ from workers import (
     PROTON,
     TORCH_PROFILER,
     TRACING,
+    UNCOUNTED,
     Build,
     Worker,
     run_together,
@@ -47,9 +48,11 @@ class Workload:
 
     def tools(self, tiny: bool, floors_only: bool) -> list[str]:
         floors = [BARE, FLOOR, FULL_FLOOR]
-        if tiny or floors_only:
-            return [*floors, TRACING if tiny else DEFAULT]
-        return [*floors, TRACING, DEFAULT, *([TORCH_PROFILER, PROTON] if self in TORCH else [])]
+        if tiny:
+            return [*floors, TRACING]
+        causes = [*floors, DEFAULT, *([UNCOUNTED] if FLOOR in self.limits else [])]
+        peers = [TORCH_PROFILER, PROTON] if self in TORCH else []
+        return causes if floors_only else [*causes, TRACING, *peers]
 
 
 NATIVE = [
@@ -121,7 +124,7 @@ def measure_session(
     with start_workers(build, command, tools) as workers:
         warm_up(workers, workload)
         session = take_turns(workers, workload, rounds)
-        for tool in workers.keys() & {TRACING, DEFAULT}:
+        for tool in workers.keys() & {TRACING, UNCOUNTED, DEFAULT}:
             workers[tool].finish()
         return session
 
@@ -149,12 +152,13 @@ def print_causes(results: Results) -> None:
     steps = {
         "CUPTI's trace": (FLOOR, BARE),
         "CUPTI's callbacks and flushes": (FULL_FLOOR, FLOOR),
-        "gpuprof": (DEFAULT, FULL_FLOOR),
+        "gpuprof's recording": (UNCOUNTED, FULL_FLOOR),
+        "Having counted": (DEFAULT, UNCOUNTED),
     }
     rows = [
         [w.title, *(str(estimate(sessions, added(*s, w.scale))) for s in steps.values())]
         for w, sessions in measured(results)
-        if FLOOR in w.limits and DEFAULT in sessions[0][0]
+        if UNCOUNTED in sessions[0][0]
     ]
     if rows:
         print_table(["Time added by", *steps], rows)

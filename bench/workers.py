@@ -20,6 +20,8 @@ from pathlib import Path
 BARE, FLOOR, TORCH_PROFILER, PROTON = "bare", "floor", "torch.profiler", "proton"
 FULL_FLOOR = "full floor"
 TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
+# Follows shapes as the default does, but chooses none, so CUPTI's profiler never starts.
+UNCOUNTED = "gpuprof --kernel ^$"
 
 BACKGROUND_CORES = 3
 IS_WHOLE = """
