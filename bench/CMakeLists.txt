@@ -4,7 +4,7 @@ add_executable(ingest ingest.c)
 target_link_libraries(ingest PRIVATE gpuprof_collector)
 
 if(GPUPROF_HAVE_CUDA)
-  add_library(floor MODULE floor.c)
+  add_library(floor MODULE floor/floor.c floor/counting.c)
   target_link_libraries(floor PRIVATE gpuprof_gpu)
 endif()
 

@@ -3,6 +3,7 @@
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 from figures import print_table
@@ -55,7 +56,8 @@ def measure(
             for worker in workers.values():
                 stack.enter_context(sampling(worker))
             take_turns(workers, workload, rounds)
-        times = {tool: time_by_owner(worker) for tool, worker in workers.items()}
+        with ThreadPoolExecutor() as pool:
+            times = dict(zip(workers, pool.map(time_by_owner, workers.values())))
     count = rounds * workload.repeats * (workload.lead_in + workload.count)
     scale, columns = workload.scale / 1e9 / count, [*OWNERS, REST, BACKGROUND]
     print_table(

@@ -18,6 +18,7 @@ from figures import (
 )
 from workers import (
     BARE,
+    COUNTED_FLOOR,
     DEFAULT,
     FLOOR,
     FULL_FLOOR,
@@ -50,7 +51,8 @@ class Workload:
         floors = [BARE, FLOOR, FULL_FLOOR]
         if tiny:
             return [*floors, TRACING]
-        causes = [*floors, DEFAULT, *([UNCOUNTED] if FLOOR in self.limits else [])]
+        has_causes = FLOOR in self.limits and self.cores == 1
+        causes = [*floors, DEFAULT, *([COUNTED_FLOOR, UNCOUNTED] if has_causes else [])]
         peers = [TORCH_PROFILER, PROTON] if self in TORCH else []
         return causes if floors_only else [*causes, TRACING, *peers]
 
@@ -96,9 +98,10 @@ def take_counters(ours: Worker, bare: Worker, workload: Workload) -> None:
 
 
 def warm_up(workers: dict[str, Worker], workload: Workload) -> None:
-    run_together((w for w in workers.values() if w.tool != DEFAULT), workload.name, workload.count)
-    if DEFAULT in workers:
-        take_counters(workers[DEFAULT], workers[BARE], workload)
+    counting = [workers[tool] for tool in (COUNTED_FLOOR, DEFAULT) if tool in workers]
+    run_together((w for w in workers.values() if w not in counting), workload.name, workload.count)
+    for worker in counting:
+        take_counters(worker, workers[BARE], workload)
     for worker in workers.values():
         worker.pin(workload.cores)
     take_turns(workers, workload, WARM_ROUNDS)
@@ -152,8 +155,9 @@ def print_causes(results: Results) -> None:
     steps = {
         "CUPTI's trace": (FLOOR, BARE),
         "CUPTI's callbacks and flushes": (FULL_FLOOR, FLOOR),
-        "gpuprof's recording": (UNCOUNTED, FULL_FLOOR),
-        "Having counted": (DEFAULT, UNCOUNTED),
+        "CUPTI, having counted": (COUNTED_FLOOR, FULL_FLOOR),
+        "gpuprof": (DEFAULT, COUNTED_FLOOR),
+        "gpuprof, where neither counted": (UNCOUNTED, FULL_FLOOR),
     }
     rows = [
         [w.title, *(str(estimate(sessions, added(*s, w.scale))) for s in steps.values())]

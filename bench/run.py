@@ -13,7 +13,7 @@ import commands
 import modes
 import overhead
 from figures import print_targets
-from workers import BARE, DEFAULT, FLOOR, FULL_FLOOR, Build
+from workers import BARE, COUNTED_FLOOR, DEFAULT, FLOOR, FULL_FLOOR, Build
 
 ANSWERS = {"exit": answers.measure_exit, "long": answers.measure_long_run}
 GPU_PARTS = ["native", "torch", "trivial", "modes", "breakdown", *ANSWERS]
@@ -92,7 +92,7 @@ def measure_overhead(build: Build, part: str, arguments: argparse.Namespace) -> 
 def print_breakdowns(build: Build, arguments: argparse.Namespace) -> None:
     if not shutil.which("perf"):
         raise RuntimeError("needs Linux's perf")
-    tools = [BARE, FLOOR, FULL_FLOOR, DEFAULT]
+    tools = [BARE, FLOOR, FULL_FLOOR, COUNTED_FLOOR, DEFAULT]
     for command, workloads in (build.native, overhead.NATIVE), (build.torch, overhead.TORCH):
         for workload in chosen(workloads[:1], arguments):
             breakdown.measure(build, command, tools, workload, arguments.rounds)

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BARE, FLOOR, TORCH_PROFILER, PROTON = "bare", "floor", "torch.profiler", "proton"
-FULL_FLOOR = "full floor"
+FULL_FLOOR, COUNTED_FLOOR = "full floor", "counted floor"
 TRACING, DEFAULT = "gpuprof --counters off", "gpuprof"
 # Follows shapes as the default does, but chooses none, so CUPTI's profiler never starts.
 UNCOUNTED = "gpuprof --kernel ^$"
@@ -51,6 +51,8 @@ class Build:
     def under(self, tool: str, command: list[str]) -> list[str]:
         if tool.startswith(DEFAULT):
             return [self.gpuprof, "run", *tool.split()[1:], "--force", "-o", "run.db", *command]
+        if tool == COUNTED_FLOOR:
+            return ["env", "FLOOR_COUNTED=1", *self.under(FULL_FLOOR, command)]
         if tool == FULL_FLOOR:
             return ["env", "FLOOR_FULL=1", *self.under(FLOOR, command)]
         if tool == FLOOR:

@@ -3,7 +3,7 @@
  *
  * With FLOOR_FULL set it asks of CUPTI all that gpuprof's trace does: an empty function around each
  * launch, copy, memset and wait, the records of unified memory and of overhead, and a flush every
- * 50 ms. */
+ * 50 ms. With FLOOR_COUNTED set too, it first uses CUPTI's range profiler. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <pthread.h>
@@ -12,6 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/floor/counting.h"
 #include "common/alloc.h"
 #include "common/vec.h"
 #include "gpu/cupti.h"
@@ -24,6 +25,8 @@ enum { BUFFER_BYTES = 1 << 20, READY_BUFFERS = 256, MAX_CALLBACK_ID = 2048, FLUS
  * for none of that. Each new thread takes one. */
 static VEC(uint8_t *) spare;
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool counts;
 
 static void lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
     pthread_mutex_lock(&spare_lock);
@@ -58,17 +61,19 @@ static void insist(struct error *error) {
     _Exit(EXIT_FAILURE);
 }
 
-static void ignore_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                        const void *call) {
-    (void)user, (void)id, (void)call;
+static void on_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                    const void *call) {
+    (void)user, (void)id;
     if (domain == CUPTI_CB_DOMAIN_RESOURCE)
         insist(unified_records_start());
+    else if (counts)
+        insist(counting_call(call));
 }
 
 static struct error *hook_calls(void) {
     CUpti_SubscriberHandle subscriber = NULL;
     CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API;
-    TRY(CUPTI_CALL(Subscribe, &subscriber, ignore_call, NULL));
+    TRY(CUPTI_CALL(Subscribe, &subscriber, on_call, NULL));
     TRY(CUPTI_CALL(EnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                    CUPTI_CBID_RESOURCE_CONTEXT_CREATED));
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
@@ -89,6 +94,7 @@ static void *flush_for_ever(void *unused) {
 }
 
 static struct error *start_full(void) {
+    counts = getenv("FLOOR_COUNTED");
     TRY(hook_calls());
     TRY(CUPTI_CALL(ActivityEnable, CUPTI_ACTIVITY_KIND_OVERHEAD));
     errno = pthread_create(&(pthread_t){0}, NULL, flush_for_ever, NULL);
