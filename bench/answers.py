@@ -7,11 +7,14 @@ STEPS = 330  # Of the launch-bound loop: about 135,000 launches.
 LONG_RUN = 10_000_000
 
 LAUNCHES = "SELECT total(launches) FROM shape_totals"
-# The launches that a measurement stands for. A shape that lacks any counter has a reason.
+# The launches that a whole measurement stands for. If a shape has a reason for lacking counters, which
+# may be for only one of its durations, that takes as many counters as any measurement has.
 COVERAGE = """
+    WITH sizes AS (SELECT measurement_id, count(*) AS size FROM counter_values GROUP BY 1)
     SELECT 100 * total(total_ns) / (SELECT total(total_ns) FROM shape_totals)
-    FROM measurement_totals JOIN measurements m ON m.id = measurement_id JOIN shapes s ON s.id = shape_id
-    WHERE skip_reason IS NULL"""
+    FROM measurement_totals JOIN sizes USING (measurement_id)
+    JOIN measurements m ON m.id = measurement_id JOIN shapes s ON s.id = shape_id
+    WHERE skip_reason IS NULL OR size = (SELECT max(size) FROM sizes)"""
 COUNTING = "SELECT total(duration_ns) / 1e9 FROM spans WHERE kind = 'profiler_counting'"
 
 COVERED = "Default counters: % of GPU time"
