@@ -51,6 +51,7 @@ class Workload:
         floors = [BARE, FLOOR, FULL_FLOOR]
         if tiny:
             return [*floors, TRACING]
+        # The counted floor allows only one launching thread at a time.
         has_causes = FLOOR in self.limits and self.cores == 1
         causes = [*floors, DEFAULT, *([COUNTED_FLOOR, UNCOUNTED] if has_causes else [])]
         peers = [TORCH_PROFILER, PROTON] if self in TORCH else []

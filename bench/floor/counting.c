@@ -7,38 +7,35 @@
 #include "common/counters.h"
 #include "gpu/driver.h"
 #include "gpu/range_session.h"
+#include "inject/counters/profiler.h"
 
 /* gpuprof's three kinds of session, each for one pass. */
 static const struct stage {
-    bool hardware, patched;
+    enum session kind;
     unsigned launches;
-} stages[] = {{true, true, 1}, {true, false, 500}, {false, true, 500}};
+} stages[] = {{SESSION_REPLAY, 1}, {SESSION_HARDWARE, 500}, {SESSION_PATCHED, 500}};
 
 static struct range_session session;
 
-static struct error *make_set(const struct stage *stage, struct metric_set **set) {
+static struct error *make_set(enum session kind, struct metric_set **set) {
     const char *chip, *names[COUNTER_COUNT];
     size_t count = 0;
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        enum counter_group group = counter_table[counter].group;
-        if (group != COUNTER_GROUP_SAMPLED &&
-            (group == COUNTER_GROUP_SASS ? stage->patched : stage->hardware))
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+        if (session_collects(kind, counter))
             names[count++] = counter_table[counter].metric;
-    }
     TRY(metric_chip_name(0, &chip));
     return metric_set_create(CUPTI_PROFILER_TYPE_RANGE_PROFILER, chip, NULL, names, count, set);
 }
 
-static struct error *begin(const struct stage *stage, CUcontext context) {
+static struct error *begin(enum session kind, CUcontext context) {
     struct metric_set *set = NULL;
-    bool replay = stage->hardware && stage->patched;
-    TRY(make_set(stage, &set));
-    TRY(range_session_begin(&session, context, set, stage->patched ? 1 : RANGE_SESSION_MAX_RANGES,
+    bool replay = kind == SESSION_REPLAY, patches = kind != SESSION_HARDWARE;
+    TRY(make_set(kind, &set));
+    TRY(range_session_begin(&session, context, set, patches ? 1 : RANGE_SESSION_MAX_RANGES,
                             replay));
     TRY(range_session_start(&session));
     TRY(replay ? NULL : range_session_push(&session, 0));
-    return stage->patched ? CUPTI_CALL(ActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-                          : NULL;
+    return patches ? CUPTI_CALL(ActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) : NULL;
 }
 
 static struct error *end(void) {
@@ -67,5 +64,5 @@ struct error *counting_call(const CUpti_CallbackData *call) {
         return NULL;
     }
     launches_left = stage->launches - 1;
-    return begin(stage, call->context);
+    return begin(stage->kind, call->context);
 }

@@ -27,19 +27,11 @@ static struct {
 static atomic_bool used;
 static bool is_hooked;
 
-static bool collects(enum session session, enum counter counter) {
-    enum counter_group group = counter_table[counter].group;
-    if (group == COUNTER_GROUP_SAMPLED)
-        return false;
-    return session == SESSION_REPLAY ||
-           (session == SESSION_PATCHED) == (group == COUNTER_GROUP_SASS);
-}
-
 static struct error *schedule(struct chip *chip, const char *chip_name, enum session session) {
     const char *names[COUNTER_COUNT];
     size_t count = 0;
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        if (!collects(session, counter))
+        if (!session_collects(session, counter))
             continue;
         chip->counters[session][count] = counter;
         names[count++] = counter_table[counter].metric;

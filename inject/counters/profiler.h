@@ -16,6 +16,14 @@ enum session {
     SESSION_PATCHED,
 };
 
+static inline bool session_collects(enum session session, enum counter counter) {
+    enum counter_group group = counter_table[counter].group;
+    if (group == COUNTER_GROUP_SAMPLED)
+        return false;
+    return session == SESSION_REPLAY ||
+           (session == SESSION_PATCHED) == (group == COUNTER_GROUP_SASS);
+}
+
 /* About what `profiler_start` would take. */
 int64_t profiler_start_cost_ns(CUcontext context, enum session session);
 /* Whether any session has been started, so that CUPTI may have launched kernels of its own. */
